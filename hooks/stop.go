@@ -1,0 +1,35 @@
+package hooks
+
+import (
+	"fmt"
+
+	"should-compact/internal/live"
+	"should-compact/internal/store"
+	"should-compact/internal/tokens"
+	"should-compact/seam"
+)
+
+// stop never blocks. Over budget at a seam it tells the user, once for each seam.
+func stop(s *live.Session, payload Payload) (Reply, error) {
+	tail, unread := s.Tail()
+	var reply Reply
+	err := s.Update(func(state *store.State) error {
+		payload.report(state)
+		state.Prompt, state.Batch = "", nil
+		if unread != nil {
+			return nil
+		}
+		j := s.Judge(payload.complete(tail.Tail), state)
+		reply.Judgement = &j
+		size, budget := j.Moment.Size, j.Moment.Limits.Budget
+		if j.Verdict == seam.Compact && budget > 0 && size >= budget && state.Announced != j.Moment.Evidence.Seam.StepID {
+			state.Announced = j.Moment.Evidence.Seam.StepID
+			reply.Output = tell(fmt.Sprintf("%s. %s tokens, over the budget of %s: a good moment for /compact.", j, tokens.Short(size), tokens.Short(budget)))
+		}
+		return nil
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	return reply, unread
+}

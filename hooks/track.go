@@ -1,0 +1,34 @@
+package hooks
+
+import (
+	"should-compact/internal/live"
+	"should-compact/internal/store"
+)
+
+// postToolBatch notes the model's window, and how far the transcript must
+// reach before the next ask can be judged.
+func postToolBatch(s *live.Session, payload Payload) (Reply, error) {
+	return Reply{}, s.Update(func(state *store.State) error {
+		payload.report(state)
+		state.Prompt, state.Batch = payload.PromptID, nil
+		for _, call := range payload.ToolCalls {
+			if call.ID != "" {
+				state.Batch = append(state.Batch, call.ID)
+			}
+		}
+		return nil
+	})
+}
+
+// postModelSwitch forgets the window, which may now be smaller.
+func postModelSwitch(s *live.Session, payload Payload) (Reply, error) {
+	return Reply{}, doubt(s, payload.ToModel)
+}
+
+func doubt(s *live.Session, model string) error {
+	tail, _ := s.Tail() // a fork has no transcript yet, and so no reply to discount
+	return s.Update(func(state *store.State) error {
+		live.Doubt(state, model, tail.Tail)
+		return nil
+	})
+}

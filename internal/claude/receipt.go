@@ -1,0 +1,108 @@
+package claude
+
+import (
+	"net/url"
+	"strings"
+
+	"should-compact/internal/jsonc"
+)
+
+// receiptVariable is where a settings file keeps its receipt, under "env". It
+// travels with the file, so settings synced to another machine stay coherent.
+const receiptVariable = "SHOULD_COMPACT_INSTALL"
+
+const receiptVersion = "1"
+
+// A receipt records what install did to a settings file, as a query string:
+//
+//	v            the format's version
+//	name         the binary's file name, when it is not should-compact
+//	observe      present for an installation that only observes
+//	set.KEY      the value that install gave a top-level key
+//	was.KEY      the value that it replaced, if there was one
+//	blank.PATH   the white space inside a container that was there but empty
+//	file         "absent", or the white space that was all the file held
+type receipt struct{ url.Values }
+
+func readReceipt(d *jsonc.Document) receipt {
+	values, _ := url.ParseQuery(d.Text("env", receiptVariable)) // what does parse is still of use
+	return receipt{values}
+}
+
+// owns reports whether a key still has the value that install gave it.
+func (r receipt) owns(d *jsonc.Document, key string) bool {
+	return r.Has("set."+key) && string(d.JSON(key)) == r.Get("set."+key)
+}
+
+func (r receipt) replacedText(key string) string { return strings.Trim(r.Get("was."+key), `"`) }
+
+// take gives a top-level key a value, remembering the user's.
+func (r receipt) take(d *jsonc.Document, key, value string) error {
+	if !r.owns(d, key) {
+		r.Del("was." + key)
+		if old := d.Raw(key); old != "" {
+			r.Set("was."+key, old)
+		}
+	}
+	r.Set("set."+key, value)
+	if string(d.JSON(key)) == value {
+		return nil
+	}
+	return d.Set(value, key)
+}
+
+// release gives a key back, unless the user has since changed it themselves.
+func (r receipt) release(d *jsonc.Document, key string) error {
+	owned, old := r.owns(d, key), r.Get("was."+key)
+	r.Del("set." + key)
+	r.Del("was." + key)
+	switch {
+	case !owned:
+	case old == "":
+		d.Delete(key)
+	default:
+		return d.Set(old, key)
+	}
+	return nil
+}
+
+// enter makes sure that a container exists, noting one that is the user's but empty.
+func (r receipt) enter(d *jsonc.Document, empty string, path ...string) error {
+	if inside, blank := d.Blank(path...); blank {
+		r.Set(blankKey(path), inside)
+	}
+	switch d.Kind(path...) {
+	case empty[0]:
+		return nil
+	case 0:
+		return d.Set(empty, path...)
+	}
+	return &shapeError{path: path, array: empty == "[]"}
+}
+
+// leave removes a container that has become empty, unless it was so before.
+func (r receipt) leave(d *jsonc.Document, path ...string) {
+	if _, blank := d.Blank(path...); !blank {
+		return
+	}
+	if r.Has(blankKey(path)) {
+		d.SetBlank(r.Get(blankKey(path)), path...)
+	} else if len(path) > 0 {
+		d.Delete(path...)
+	}
+}
+
+func blankKey(path []string) string { return "blank." + strings.Join(path, ".") }
+
+// A shapeError reports a value of the wrong type in the settings.
+type shapeError struct {
+	path  []string
+	array bool
+}
+
+func (e *shapeError) Error() string {
+	if e.array {
+		return `"` + strings.Join(e.path, ".") + `" is not an array`
+	}
+	return `"` + strings.Join(e.path, ".") + `" is not an object`
+}

@@ -1,0 +1,285 @@
+package claude
+
+import (
+	"bytes"
+	"strings"
+
+	"should-compact/internal/plain"
+	"should-compact/internal/tokens"
+)
+
+// imageTokens is about what an image costs at the largest size sent.
+const imageTokens = 1600
+
+// A record is the part of one transcript line that matters to us.
+type record struct {
+	line                    int
+	kind, subtype           string
+	uuid, parent, promptID  string
+	time, branch, version   string
+	origin                  string
+	sidechain, meta         bool
+	summary, apiError, plan bool
+	denied                  bool
+
+	messageID, model string
+	usage            usage
+	blocks           []block
+
+	details    details
+	attachment attachment
+	// content is a system record's text.
+	content string
+	// trigger and preTokens describe a compaction.
+	trigger   string
+	preTokens int
+}
+
+type usage struct{ input, output int }
+
+// A block is one piece of a message.
+type block struct {
+	kind, text string
+	id, name   string
+	input      string
+	failed     bool
+	// media is the estimated tokens of the images and documents inside.
+	media int
+}
+
+// details is what the client notes about a tool result beside its text.
+type details struct {
+	background, task string
+	async            bool
+	answers          []string
+}
+
+type attachment struct {
+	kind, mode, origin string
+	prompt             []block
+	// size is in tokens. rendered, when present, is the size of what was really sent.
+	size, rendered int
+}
+
+// irrelevant reports whether the start of a line shows it to be no part of the
+// conversation. Such lines can be most of a file, and are not parsed.
+func irrelevant(head []byte) bool {
+	head = head[:min(len(head), 512)]
+	if len(head) == 0 || head[0] != '{' {
+		return false
+	}
+	top, nested, _ := bytes.Cut(head[1:], []byte("{"))
+	if bytes.HasSuffix(top, []byte(`"attachment":`)) {
+		return bytes.HasPrefix(nested, []byte(`"type":"prompt_snapshot"`))
+	}
+	_, rest, _ := bytes.Cut(top, []byte(`"type":"`))
+	kind, _, whole := bytes.Cut(rest, []byte(`"`))
+	return whole && !relevant(string(kind))
+}
+
+func relevant(kind string) bool {
+	return kind == "user" || kind == "assistant" || kind == "system" || kind == "attachment"
+}
+
+// record parses one line. It reports false for a line that is not a JSON object.
+func (c *cursor) record(line []byte, r *record) bool {
+	c.reset(bytes.TrimPrefix(line, []byte(plain.BOM)))
+	if c.peek() != '{' {
+		return false
+	}
+	c.members(func(name []byte) { c.recordMember(name, r) })
+	return c.err == nil
+}
+
+func (c *cursor) recordMember(name []byte, r *record) {
+	switch string(name) {
+	case "type":
+		r.kind = c.text()
+	case "subtype":
+		r.subtype = c.text()
+	case "uuid":
+		r.uuid = c.text()
+	case "parentUuid":
+		r.parent = c.text()
+	case "promptId":
+		r.promptID = c.text()
+	case "timestamp":
+		r.time = c.text()
+	case "gitBranch":
+		r.branch = c.text()
+	case "version":
+		r.version = c.text()
+	case "content":
+		r.content = c.text()
+	case "origin":
+		r.origin = c.field("kind")
+	case "isSidechain":
+		r.sidechain = c.flag()
+	case "isMeta":
+		r.meta = c.flag()
+	case "isCompactSummary":
+		r.summary = c.flag()
+	case "isApiErrorMessage":
+		r.apiError = c.flag()
+	case "planContent":
+		r.plan = c.peek() == '"'
+	case "toolDenialKind":
+		r.denied = c.peek() == '"'
+	case "rendered":
+		r.attachment.rendered = tokens.Estimate(len(c.raw()))
+	case "message":
+		c.message(r)
+	case "toolUseResult":
+		c.details(&r.details)
+	case "attachment":
+		c.attachment(&r.attachment)
+	case "compactMetadata":
+		c.members(func(name []byte) {
+			switch string(name) {
+			case "trigger":
+				r.trigger = c.text()
+			case "preTokens":
+				r.preTokens = c.count()
+			}
+		})
+	}
+}
+
+func (c *cursor) message(r *record) {
+	c.members(func(name []byte) {
+		switch string(name) {
+		case "id":
+			r.messageID = c.text()
+		case "model":
+			r.model = c.text()
+		case "content":
+			r.blocks = c.blocks()
+		case "usage":
+			r.usage, _ = c.usage()
+		}
+	})
+}
+
+// usage reads the counts of a model call. When a call consulted an advisor its
+// totals add up several requests, and the last of kind "message" is the context.
+func (c *cursor) usage() (total usage, kind string) {
+	var last usage
+	c.members(func(name []byte) {
+		switch string(name) {
+		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens":
+			total.input += c.count()
+		case "output_tokens":
+			total.output = c.count()
+		case "type":
+			kind = c.text()
+		case "iterations":
+			c.elements(func() {
+				if iteration, kind := c.usage(); kind == "message" {
+					last = iteration
+				}
+			})
+		}
+	})
+	if last.input > 0 {
+		return last, kind
+	}
+	return total, kind
+}
+
+// blocks reads content that is either a string or an array of blocks.
+func (c *cursor) blocks() []block {
+	if c.peek() == '"' {
+		return []block{{kind: "text", text: c.text()}}
+	}
+	var blocks []block
+	c.elements(func() { blocks = append(blocks, c.block()) })
+	return blocks
+}
+
+func (c *cursor) block() (b block) {
+	encoded := 0
+	c.members(func(name []byte) {
+		switch string(name) {
+		case "type":
+			b.kind = c.text()
+		case "text":
+			b.text = c.text()
+		case "id", "tool_use_id":
+			b.id = c.text()
+		case "name":
+			b.name = c.text()
+		case "input":
+			b.input = string(c.raw())
+		case "is_error":
+			b.failed = c.flag()
+		case "source":
+			encoded = len(c.raw())
+		case "content":
+			b.text, b.media = flatten(c.blocks())
+		}
+	})
+	switch b.kind {
+	case "image":
+		b.media = imageTokens
+	case "document":
+		b.media = documentTokens(encoded)
+	}
+	return b
+}
+
+// documentTokens guesses at a PDF's cost from its encoded size: a page takes
+// some 2,000 tokens and 100 KB.
+func documentTokens(encoded int) int { return max(encoded/50, imageTokens) }
+
+func flatten(blocks []block) (text string, media int) {
+	var texts []string
+	for _, b := range blocks {
+		if media += b.media; b.kind == "text" {
+			texts = append(texts, b.text)
+		}
+	}
+	return strings.Join(texts, "\n"), media
+}
+
+func (c *cursor) details(d *details) {
+	c.members(func(name []byte) {
+		switch string(name) {
+		case "backgroundTaskId":
+			d.background, d.async = c.text(), true
+		case "agentId":
+			d.background = c.text()
+		case "isAsync":
+			d.async = c.flag()
+		case "task":
+			d.task = c.field("id")
+		case "answers":
+			c.members(func([]byte) { d.answers = append(d.answers, c.text()) })
+		}
+	})
+}
+
+func (c *cursor) attachment(a *attachment) {
+	c.members(func(name []byte) {
+		switch string(name) {
+		case "type":
+			a.kind = c.text()
+		case "commandMode":
+			a.mode = c.text()
+		case "origin":
+			a.origin = c.field("kind")
+		case "prompt":
+			a.prompt = c.blocks()
+		case "stdout", "stderr":
+			// A hook's output is repeated in content when the model gets it.
+		default:
+			switch value := c.raw(); {
+			case bytes.HasPrefix(value, []byte(`{"type":"image"`)):
+				a.size += imageTokens
+			case bytes.HasPrefix(value, []byte(`{"type":"pdf"`)):
+				a.size += documentTokens(len(value))
+			default:
+				a.size += len(value) / 4
+			}
+		}
+	})
+}

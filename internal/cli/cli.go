@@ -1,0 +1,146 @@
+// Package cli is the command line. Each file maps one command's flags to the
+// package that does the work, and prints the result. Start at [Main].
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"should-compact/internal/config"
+	"should-compact/internal/plain"
+	"should-compact/internal/process"
+)
+
+// version is set by the release build.
+var version string
+
+// exitCode is an error that has already been reported, or needs no report.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
+
+// Exit codes other than zero.
+const (
+	failed  exitCode = 1
+	blocked exitCode = 2
+)
+
+// Main runs the program and returns its exit code.
+func Main(args []string, p process.Process) int {
+	process.AbortOnCrash()
+	if len(args) == 2 && args[1] == "hook" {
+		// Every step of a session comes through here, so skip building the commands.
+		serveHook(p, nil)
+		return 0
+	}
+	app := newApp(p)
+	err := app.Run(flagsFirst(app, args))
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	} else if err != nil {
+		complain(p, err)
+		return int(failed)
+	}
+	return 0
+}
+
+func complain(p process.Process, err error) {
+	fmt.Fprintln(p.Stderr, "should-compact:", plain.Text(err.Error()))
+}
+
+func newApp(p process.Process) *cli.App {
+	app := &cli.App{
+		Name:      "should-compact",
+		Usage:     "compact a coding agent's conversation at a seam in the work",
+		UsageText: "should-compact [options] < payload.json\nshould-compact [options] --transcript FILE\nshould-compact COMMAND [options]",
+		Description: "With no command, judges one moment of a session: the assessment goes to stdout as JSON\n" +
+			"and its one-line form to stderr. Exits 2 when a PreCompact payload is blocked.\n\n" +
+			examples("should-compact --transcript session.jsonl --wall 200k", "should-compact install"),
+		Version: currentVersion(),
+		Flags:   assessFlags(),
+		Action:  func(c *cli.Context) error { return assess(c, p) },
+		Commands: []*cli.Command{
+			installCommand(p), uninstallCommand(p), replayCommand(p),
+			configCommand(p), schemaCommand(p), hookCommand(p),
+		},
+		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
+		OnUsageError:   usageError,
+		ExitErrHandler: func(*cli.Context, error) {}, // only main exits
+	}
+	for _, command := range app.Commands {
+		command.OnUsageError, command.HideHelpCommand = usageError, true
+		if command.ArgsUsage == "" {
+			command.ArgsUsage, command.Before = " ", noArguments
+		}
+	}
+	return app
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "" {
+		return strings.Trim(info.Main.Version, "()")
+	}
+	return version
+}
+
+func examples(lines ...string) string { return "Examples:\n  " + strings.Join(lines, "\n  ") }
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var names []string
+		for _, flag := range c.Command.Flags {
+			names = append(names, flag.Names()[0])
+		}
+		err = fmt.Errorf("there is no option --%s (the closest is --%s)", typed, config.Nearest(typed, names))
+	}
+	return fmt.Errorf("%w\nSee `%s --help`", err, c.Command.HelpName)
+}
+
+func noArguments(c *cli.Context) error {
+	if c.Args().Present() {
+		return fmt.Errorf("%s takes no argument, but got %q\nSee `%s --help`", c.Command.Name, c.Args().First(), c.Command.HelpName)
+	}
+	return nil
+}
+
+// flagsFirst moves a command's options in front of its arguments, where the
+// flag parser wants them, so that `replay DIR --json` works.
+func flagsFirst(app *cli.App, args []string) []string {
+	if len(args) < 3 || app.Command(args[1]) == nil {
+		return args
+	}
+	command := app.Command(args[1])
+	options, operands := slices.Clone(args[:2]), []string{}
+	for i := 2; i < len(args); i++ {
+		arg := args[i]
+		name, _, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		at := slices.IndexFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
+		switch {
+		case arg == "--":
+			operands, i = append(operands, args[i+1:]...), len(args)
+		case !strings.HasPrefix(arg, "-") || name == "" || at < 0 && strings.ContainsAny(arg, " \n"):
+			operands = append(operands, arg)
+		case at >= 0 && !joined && takesValue(command.Flags[at]):
+			if i++; i == len(args) {
+				return append(options, arg)
+			}
+			options = append(options, arg, args[i])
+		default:
+			options = append(options, arg)
+		}
+	}
+	if len(operands) == 0 {
+		return options
+	}
+	return slices.Concat(options, []string{"--"}, operands)
+}
+
+func takesValue(flag cli.Flag) bool {
+	_, isSwitch := flag.(*cli.BoolFlag)
+	return !isSwitch
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/invopop/jsonschema"
+
+	"should-compact/internal/tokens"
+	"should-compact/seam"
+)
+
+// A value is a setting that can be read from text.
+type value interface {
+	// set reads what a user typed.
+	set(typed string) error
+	// kinds lists the JSON types that a file may use, by jsonc's characters.
+	kinds() string
+	// get returns the value as JSON would hold it.
+	get() any
+}
+
+const sizePattern = `[0-9]+([,_][0-9]{3})*((\.[0-9]+)? ?[kKmM])?`
+
+type toggle bool
+
+func (t *toggle) kinds() string { return "tf" }
+func (t *toggle) get() any      { return bool(*t) }
+func (t *toggle) set(typed string) error {
+	switch strings.ToLower(typed) {
+	case "1", "true", "yes", "on":
+		*t = true
+	case "0", "false", "no", "off":
+		*t = false
+	default:
+		return fmt.Errorf("%q is neither true nor false", typed)
+	}
+	return nil
+}
+
+// A Limit is a number of tokens above zero, or zero when it is not set.
+type Limit int
+
+func (l *Limit) kinds() string { return `0"n` }
+func (l *Limit) get() any {
+	if *l == 0 {
+		return nil
+	}
+	return int(*l)
+}
+
+func (l *Limit) set(typed string) error {
+	if typed == "null" {
+		*l = 0
+		return nil
+	}
+	n, err := tokens.Parse(typed)
+	if err == nil && n == 0 {
+		err = errors.New("it must be more than 0")
+	}
+	*l = Limit(n)
+	return err
+}
+
+// JSONSchema describes the ways to write a limit.
+func (Limit) JSONSchema() *jsonschema.Schema { return sizeSchema("1", sizePattern) }
+
+func sizeSchema(least, pattern string) *jsonschema.Schema {
+	number := &jsonschema.Schema{Type: "integer"}
+	setRange(number, least, strconv.Itoa(tokens.Max))
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{number, {Type: "string", Pattern: `^\s*(` + pattern + `)\s*$`}, {Type: "null"}}}
+}
+
+// A Budget is a number of tokens, [seam.AutoBudget], or zero for none.
+type Budget int
+
+func (b *Budget) kinds() string { return `0"n` }
+func (b *Budget) get() any {
+	if *b == seam.AutoBudget {
+		return "auto"
+	}
+	return (*Limit)(b).get()
+}
+
+func (b *Budget) set(typed string) error {
+	switch strings.ToLower(typed) {
+	case "auto":
+		*b = seam.AutoBudget
+	case "off", "null", "0":
+		*b = 0
+	default:
+		return (*Limit)(b).set(typed)
+	}
+	return nil
+}
+
+// JSONSchema describes the ways to write a budget.
+func (Budget) JSONSchema() *jsonschema.Schema {
+	return sizeSchema("0", "[aA][uU][tT][oO]|[oO][fF][fF]|"+sizePattern)
+}
+
+// A Threshold is a score.
+type Threshold int
+
+func (t *Threshold) kinds() string { return "0" }
+func (t *Threshold) get() any      { return int(*t) }
+func (t *Threshold) set(typed string) error {
+	return setWhole((*int)(t), typed, 0, 10)
+}
+
+// JSONSchema gives the range of scores.
+func (Threshold) JSONSchema() *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "integer", Default: 4}
+	setRange(s, "0", "10")
+	return s
+}
+
+func setWhole(to *int, typed string, least, most int) error {
+	n, err := strconv.Atoi(typed)
+	if err != nil || n < least || n > most {
+		return fmt.Errorf("%q is not a whole number from %d to %d", typed, least, most)
+	}
+	*to = n
+	return nil
+}
+
+func setRange(s *jsonschema.Schema, least, most string) {
+	s.Minimum, s.Maximum = json.Number(least), json.Number(most)
+}

@@ -1,0 +1,91 @@
+// Package disk reads files within a limit and replaces them in one step.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Read returns a regular file's bytes. It refuses a larger file than limit,
+// and anything, such as a named pipe, that could keep it waiting.
+func Read(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// Missing reports whether an error says that there is no such file.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Replace writes a file so that a reader, or a crash, sees either all of the
+// old content or all of the new. With durable set that holds after a power cut too.
+func Replace(path string, data []byte, mode fs.FileMode, durable bool) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if err == nil && mode != 0o600 {
+		err = temp.Chmod(mode)
+	}
+	if err == nil && durable {
+		err = temp.Sync()
+	}
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name()) // the first error is the one to report
+	}
+	return err
+}
+
+// Rewrite replaces a user's file, or creates it. It writes through symbolic
+// links and keeps the file's mode.
+func Rewrite(path string, data []byte) error {
+	target, err := resolve(path)
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o600)
+	if info, err := os.Stat(target); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	return Replace(target, data, mode, true)
+}
+
+// resolve follows links, including a last one whose target does not exist yet.
+func resolve(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // not a link: this is the file
+		}
+		if !filepath.IsAbs(next) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return "", err
+			}
+			next = filepath.Join(dir, next)
+		}
+		path = next
+	}
+	return "", fmt.Errorf("%s is a loop of symbolic links", path)
+}

@@ -1,0 +1,94 @@
+// Package plain turns text from a transcript or a user's file into text that is
+// safe to show: no terminal escapes, no control characters, a bounded length.
+package plain
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text removes terminal escape sequences, control characters other than
+// newline and tab, and the marks that reorder text on screen.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, StripEscapes(s))
+}
+
+// StripEscapes removes ANSI colour and cursor sequences.
+func StripEscapes(s string) string {
+	if !strings.Contains(s, "\x1b[") {
+		return s
+	}
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "\x1b[")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		end := strings.IndexFunc(after, func(r rune) bool { return r < ' ' || r > '?' })
+		if end < 0 {
+			return out.String()
+		}
+		if after[end] >= '@' && after[end] <= '~' {
+			end++
+		}
+		s = after[end:]
+	}
+}
+
+// Line returns s as one clean line of at most limit characters.
+func Line(s string, limit int) string {
+	// Runs of white space collapse, so take more than can be shown, but not all of a huge text.
+	head := Head(s, 8*limit+64)
+	line := strings.Join(strings.Fields(Text(head)), " ")
+	if len(head) < len(s) {
+		line += "…"
+	}
+	return Clip(line, limit)
+}
+
+// Clip shortens s to at most limit characters, marking the cut.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	count, keep := 0, 0
+	for i := range s {
+		if count == limit {
+			return s[:keep] + "…"
+		}
+		count, keep = count+1, i
+	}
+	return s
+}
+
+// Head returns at most n bytes from the start of s, without splitting a character.
+func Head(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}
+
+// Foot returns at most n bytes from the end of s, without splitting a character.
+func Foot(s string, n int) string {
+	start := max(len(s)-n, 0)
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return s[start:]
+}
+
+// Base returns the last element of a path written for any operating system.
+func Base(path string) string {
+	return path[strings.LastIndexAny(path, `/\`)+1:]
+}

@@ -1,0 +1,94 @@
+// Package setup plans what install and uninstall do to a user's machine, so
+// that the whole change is known, and can be shown, before any of it is made.
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"should-compact/internal/claude"
+	"should-compact/internal/disk"
+	"should-compact/internal/process"
+)
+
+// A Request says where to install.
+type Request struct {
+	Host    string
+	Scope   claude.Scope
+	Observe bool
+}
+
+// A Plan is a list of changes and the report to give once they are made.
+type Plan struct {
+	Steps  []Step
+	Report string
+}
+
+// A Step is a change to one file.
+type Step struct {
+	disk.Change
+	// Summary stands in for the diff of a file that is wholly ours.
+	Summary    string
+	executable bool
+}
+
+// Apply makes the changes in order.
+func (p Plan) Apply() error {
+	for _, step := range p.Steps {
+		if err := step.Apply(); err != nil {
+			return err
+		}
+		if step.executable {
+			if err := os.Chmod(step.Path, 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p Plan) empty() bool {
+	return !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.Empty() })
+}
+
+// own plans to give a file of ours this content, or with nil to remove it.
+func (p *Plan) own(path string, content []byte) error {
+	change, err := disk.Begin(path, 1<<30)
+	change.After = content
+	step := Step{Change: change, Summary: "write"}
+	if content == nil {
+		step.Summary = "remove"
+	}
+	p.Steps = append(p.Steps, step)
+	return err
+}
+
+// Install plans an installation.
+func Install(p process.Process, request Request) (Plan, error) {
+	if err := request.check(p); err != nil {
+		return Plan{}, err
+	}
+	return installClaude(p, request)
+}
+
+// Uninstall plans the removal of an installation.
+func Uninstall(p process.Process, request Request) (Plan, error) {
+	if err := request.check(p); err != nil {
+		return Plan{}, err
+	}
+	return uninstallClaude(p, request)
+}
+
+func (r Request) check(p process.Process) error {
+	switch {
+	case r.Host != "claude":
+		return fmt.Errorf("--host: %q is not claude", r.Host)
+	case r.Scope != claude.User && r.Scope != claude.Project && r.Scope != claude.Local:
+		return fmt.Errorf("--scope: %q is not user, project or local", r.Scope)
+	case claude.Home(p) == "":
+		return errors.New("there is no home folder; set HOME or CLAUDE_CONFIG_DIR")
+	}
+	return nil
+}

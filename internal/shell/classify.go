@@ -1,0 +1,242 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"should-compact/internal/plain"
+)
+
+// addCommand classifies one simple command, adds it to the script and returns its kind.
+func (s *script) addCommand(words []string, depth int) Kind {
+	kind := s.classify(words, depth)
+	s.kind |= kind
+	if kind != 0 {
+		s.filtered = listed(filters, program(words[0]))
+	}
+	return kind
+}
+
+func (s *script) classify(words []string, depth int) Kind {
+	if len(words) == 0 || depth > maxDepth {
+		return 0
+	}
+	name, args := program(words[0]), words[1:]
+	switch {
+	case listed(silent, name):
+		return 0
+	case slices.Contains(args, "--help"), slices.Contains(args, "--version"), slices.Contains(args, "--dry-run"):
+		return Look
+	case name == "git":
+		return classifyGit(args)
+	case listed(shells, name):
+		if at := slices.IndexFunc(args, isInlineFlag); at >= 0 {
+			s.addLine(strings.Join(args[at+1:], " "), depth+1)
+			return 0
+		}
+		return s.wrapped(args, depth)
+	case (name == "sed" || name == "perl") && slices.ContainsFunc(args, isInPlaceFlag), name == "tee" && len(args) > 0:
+		s.addFile(args[len(args)-1])
+		return 0
+	}
+	operands := operandsOf(args)
+	if kind, found := lookUp(name, operands); found {
+		return kind
+	}
+	if listed(runners, name) {
+		if kind := classifyTargets(operands); kind != 0 {
+			return kind
+		}
+	} else if strings.ContainsAny(words[0], `/\.`) && len(operands) == 0 {
+		// A project's own script, such as ./scripts/test.sh.
+		if kind := classifyTarget(name); kind != 0 {
+			return kind
+		}
+	}
+	return s.wrapped(args, depth)
+}
+
+// wrapped looks among the first arguments for a command that says something
+// about the work. That covers timeout, env, npx, `uv run`, `python -m`,
+// `docker compose exec` and whatever proxy a user puts in front, with no list.
+func (s *script) wrapped(args []string, depth int) Kind {
+	skipped := 0
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") {
+			continue
+		}
+		name := program(arg)
+		if listed(installs, name) || skipped > 3 {
+			break
+		}
+		if known(name) && (skipped == 0 || !listed(viewers, name)) || skipped == 0 && i == len(args)-1 && strings.Contains(arg, ".") {
+			return s.classify(args[i:], depth+1)
+		}
+		skipped++
+	}
+	return Run
+}
+
+func classifyGit(args []string) Kind {
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		if (args[0] == "-C" || args[0] == "-c") && len(args) > 1 {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return Tidy
+	}
+	has := func(word string) bool { return slices.Contains(args[1:], word) }
+	switch verb := args[0]; {
+	case verb == "commit":
+		return Commit
+	case verb == "push":
+		return Publish
+	case verb == "revert", verb == "restore" && !has("--staged"), verb == "reset" && has("--hard"),
+		verb == "checkout" && (has("--") || has(".") || len(args) == 2 && hasExtension(args[1])),
+		verb == "stash" && !has("pop") && !has("apply") && !has("list") && !has("show"):
+		return Discard
+	case verb == "apply", verb == "mv", verb == "rm":
+		return Write
+	case listed(" diff show grep blame ls-files ls-tree cat-file ", verb):
+		return Look
+	case listed(" merge rebase cherry-pick pull bisect clone ", verb):
+		return Run
+	}
+	return Tidy
+}
+
+func hasExtension(path string) bool {
+	dot := strings.LastIndexByte(path, '.')
+	return dot > 0 && dot < len(path)-1 && path[dot+1] >= 'a'
+}
+
+// lookUp finds the first row of the table that the command starts with.
+func lookUp(name string, operands []string) (Kind, bool) {
+	if listed(viewers, name) {
+		return Look, true
+	}
+	for _, row := range tools {
+		if listed(row.programs, name) && (row.verbs == "" || startsWithVerb(row.verbs, operands)) {
+			return row.kind, true
+		}
+	}
+	return 0, false
+}
+
+// startsWithVerb matches one operand, or two that the table joins with "+".
+func startsWithVerb(verbs string, operands []string) bool {
+	return len(operands) > 0 && listed(verbs, operands[0]) ||
+		len(operands) > 1 && listed(verbs, operands[0]+"+"+operands[1])
+}
+
+func known(name string) bool {
+	return name == "git" || listed(shells, name) || listed(runners, name) || listed(viewers, name) ||
+		slices.ContainsFunc(tools[:], func(row tool) bool { return listed(row.programs, name) })
+}
+
+// classifyTargets reads the names that a project gave to its own tasks.
+func classifyTargets(operands []string) Kind {
+	var kind Kind
+	for _, operand := range operands[:min(len(operands), 4)] {
+		if listed(installs, operand) && kind == 0 {
+			break
+		}
+		if !strings.ContainsAny(operand, `/\`) {
+			kind |= classifyTarget(operand)
+		}
+	}
+	return kind
+}
+
+func classifyTarget(name string) Kind {
+	var kind Kind
+	for _, word := range splitWords(name) {
+		for _, row := range targets {
+			if listed(row.words, word) {
+				kind |= row.kind
+			}
+		}
+	}
+	switch {
+	case kind&Format != 0 && kind&Test != 0:
+		return Lint // fmt-check
+	case kind&Format != 0:
+		return Format // lint:fix
+	case kind&Lint != 0:
+		return Lint // lint:ci
+	}
+	return kind
+}
+
+// splitWords cuts a name at punctuation and at inner capitals, in lower case.
+func splitWords(name string) []string {
+	var spaced strings.Builder
+	for i, r := range name {
+		switch {
+		case r >= 'A' && r <= 'Z':
+			if i > 0 && name[i-1] >= 'a' {
+				spaced.WriteByte(' ')
+			}
+			spaced.WriteRune(r + 'a' - 'A')
+		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
+			spaced.WriteRune(r)
+		default:
+			spaced.WriteByte(' ')
+		}
+	}
+	return strings.Fields(spaced.String())
+}
+
+// program reduces a command word to the name that the tables use.
+func program(word string) string {
+	name := strings.ToLower(plain.Base(word))
+	for _, suffix := range [...]string{".exe", ".cmd", ".bat"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	if at := strings.IndexByte(name, '@'); at > 0 {
+		name = name[:at]
+	}
+	return name
+}
+
+// operandsOf drops flags, assignments and rustup's +toolchain.
+func operandsOf(args []string) []string {
+	var operands []string
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case listed(" -C --cwd --dir --prefix --filter --workspace --manifest-path ", arg):
+			i++
+		case arg != "" && arg[0] != '-' && arg[0] != '+' && !strings.Contains(arg, "="):
+			operands = append(operands, arg)
+		}
+	}
+	return operands
+}
+
+func isInlineFlag(arg string) bool {
+	return listed(" -c -lc -ic -ec -command /c ", strings.ToLower(arg))
+}
+
+func isInPlaceFlag(arg string) bool {
+	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "-pi") || arg == "-0pi" || arg == "-Ei" || arg == "--in-place"
+}
+
+// listed reports whether word is in a list written " like this one ".
+func listed(list, word string) bool {
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	for {
+		at := strings.Index(list[1:], word) + 1
+		if at == 0 {
+			return false
+		}
+		end := at + len(word)
+		if list[at-1] == ' ' && list[end] == ' ' {
+			return true
+		}
+		list = list[end:]
+	}
+}

@@ -1,0 +1,154 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"should-compact/internal/plain"
+)
+
+const (
+	// maxLine bounds the parser's time and recursion. Longer lines are mostly
+	// here-documents, whose head says what they do.
+	maxLine = 32 << 10
+	// maxDepth bounds wrappers within wrappers, such as `sudo bash -c "…"`.
+	maxDepth = 6
+)
+
+// A script sums up the simple commands of one command line.
+type script struct {
+	kind  Kind
+	files []string
+	// filtered is set when the last command is a filter, whose exit code
+	// reports an empty match and not a failure.
+	filtered bool
+}
+
+func parse(line string) script {
+	var s script
+	s.addLine(plain.Head(line, maxLine), 0)
+	return s
+}
+
+func (s *script) addLine(line string, depth int) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(withoutHereStrings(line)), "")
+	if err != nil {
+		s.addLoosely(line, depth)
+		return
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			s.addStatement(node, depth)
+		case *syntax.Word, *syntax.FuncDecl:
+			// A substitution feeds another command, and a function has yet to run.
+			return false
+		}
+		return true
+	})
+}
+
+func (s *script) addStatement(statement *syntax.Stmt, depth int) {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return
+	}
+	words := make([]string, len(call.Args))
+	for i, word := range call.Args {
+		words[i] = literal(word.Parts)
+	}
+	kind := s.addCommand(words, depth)
+	for _, redirect := range statement.Redirs {
+		switch {
+		case redirect.Hdoc != nil && kind == Run && writesFiles(literal(redirect.Hdoc.Parts)):
+			s.kind |= Write
+		case kind&^Look == 0 && redirect.N == nil && (redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut):
+			s.addFile(literal(redirect.Word.Parts))
+		}
+	}
+}
+
+// addLoosely reads PowerShell, cmd and broken syntax, by separators alone.
+func (s *script) addLoosely(line string, depth int) {
+	line = withoutHereStrings(line)
+	if head, body, found := strings.Cut(line, "<<"); found {
+		rest, _, _ := strings.Cut(body, "\n")
+		line = head + rest
+	}
+	var words []string
+	var word strings.Builder
+	quote := rune(0)
+	for _, r := range line + "\n" {
+		separates := strings.ContainsRune(";|&\n{}()", r)
+		switch {
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '"' || r == '\''):
+			quote = r
+		case quote != 0 || !separates && r != ' ' && r != '\t' && r != '\r':
+			word.WriteRune(r)
+		default:
+			if word.Len() > 0 {
+				words = append(words, word.String())
+				word.Reset()
+			}
+			if separates && len(words) > 0 {
+				if first := words[0][0]; first != '$' && (first < '0' || first > '9') {
+					s.addCommand(words, depth)
+				}
+				words = nil
+			}
+		}
+	}
+}
+
+// addFile notes a file as written, unless it is a device or a scratch file.
+func (s *script) addFile(path string) {
+	scratch := path == "" || path[0] == '$' || strings.EqualFold(path, "nul") ||
+		strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/tmp/") || strings.HasSuffix(path, ".log")
+	if !scratch && !slices.Contains(s.files, path) {
+		s.kind |= Write
+		s.files = append(s.files, path)
+	}
+}
+
+// literal returns a word's text, with "$" standing for whatever is expanded.
+func literal(parts []syntax.WordPart) string {
+	text := ""
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text += part.Value
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.DblQuoted:
+			text += literal(part.Parts)
+		default:
+			text += "$"
+		}
+	}
+	return text
+}
+
+// withoutHereStrings blanks PowerShell's @'…'@ strings, which hold any text.
+func withoutHereStrings(line string) string {
+	for _, quote := range [...]string{"'", `"`} {
+		head, rest, opened := strings.Cut(line, "@"+quote+"\n")
+		if _, tail, closed := strings.Cut(rest, "\n"+quote+"@"); opened && closed {
+			return head + "''" + withoutHereStrings(tail)
+		}
+	}
+	return line
+}
+
+// writesFiles reports whether a script fed to an interpreter saves a file.
+func writesFiles(source string) bool {
+	for _, call := range [...]string{".write_text(", ".writelines(", "writeFileSync(", "File.write(", `, "w")`, `, 'w')`, `,"w")`, `,'w')`, `,'w',`, `, 'w',`, `, "w",`} {
+		if strings.Contains(source, call) {
+			return true
+		}
+	}
+	return false
+}

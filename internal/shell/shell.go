@@ -1,0 +1,121 @@
+// Package shell tells what a command line did and whether it worked. Start at
+// [Read]. To teach it a tool, add a row to tools.go; to teach it how a tool
+// reports failure, add one to output.go.
+package shell
+
+import "strings"
+
+// Kind is a set of things that a command line does.
+type Kind uint16
+
+// What a command can do.
+const (
+	Look    Kind = 1 << iota // shows files or state and changes nothing
+	Tidy                     // version-control housekeeping: status, add, log
+	Run                      // runs a program that is not in the table
+	Write                    // changes files
+	Format                   // rewrites files mechanically
+	Test                     // runs tests
+	Build                    // compiles or type-checks
+	Lint                     // analyses the source
+	Commit                   // records the work in version control
+	Publish                  // pushes it, or opens a pull request
+	Discard                  // throws changes away
+
+	// Check is any command that can prove the work right or wrong.
+	Check = Test | Build | Lint
+)
+
+// An Effect is what one command line did.
+type Effect struct {
+	// Tried is what the line set out to do, and Did the part known to have worked.
+	Tried, Did Kind
+	// Broke is the part whose failure says that the work is wrong. A mistyped
+	// command or an empty search breaks nothing.
+	Broke Kind
+	// Failure is the line of output that shows what broke.
+	Failure string
+	// Commit is the "[branch hash] subject" line, when git printed one.
+	Commit string
+	// Files are the paths that the line redirects into or edits in place.
+	Files []string
+}
+
+// Read works out the effect of a finished command line. failed is the host's
+// report of a non-zero exit code, which a pipe or a semicolon often hides.
+func Read(line, output string, failed bool) Effect {
+	script := parse(line)
+	effect := Effect{Tried: script.kind, Files: script.files}
+	if script.kind&(Check|Run|Commit|Publish|Format) == 0 {
+		if !failed {
+			effect.Did = script.kind
+		}
+		return effect
+	}
+	report := scan(output)
+	if script.kind&Commit != 0 {
+		effect.Commit = report.commit
+	}
+	effect.Broke, effect.Failure = blame(script, report, failed)
+	switch {
+	case effect.Commit != "" && (failed || effect.Broke != 0):
+		effect.Did = Commit
+	case effect.Broke != 0 && !failed:
+		effect.Did = script.kind & (Write | Look | Tidy)
+	case effect.Broke == 0 && !report.misfire && (!failed || script.filtered && report.empty):
+		effect.Did = script.kind
+	}
+	if report.refused && effect.Commit == "" {
+		effect.Did &^= Commit | Publish
+	}
+	return effect
+}
+
+// blame finds which part of a script a failure belongs to.
+func blame(script script, report report, failed bool) (Kind, string) {
+	suspects := script.kind & Check
+	evidence := report.verdict
+	if evidence == "" && !report.passed {
+		evidence = report.symptom
+	}
+	switch {
+	case report.commit != "" && script.kind&Commit != 0 && report.verdict == "":
+		return 0, ""
+	case suspects != 0 && evidence != "" && (report.verdict != "" || !report.misfire):
+		return suspects, evidence
+	case report.misfire:
+		return 0, ""
+	case suspects != 0 && failed && !report.passed && (!script.filtered || !report.empty):
+		return suspects, report.last
+	case script.kind&(Commit|Format) != 0 && report.commit == "" && !report.refused && (failed || report.verdict != ""):
+		// A commit hook or a formatter found fault with the code.
+		return Lint, firstOf(evidence, report.last)
+	case script.kind&Run != 0 && (report.crash != "" && script.kind&Look == 0 || failed && evidence != ""):
+		return Run, firstOf(evidence, report.crash)
+	}
+	return 0, ""
+}
+
+func firstOf(a, b string) string {
+	if a != "" {
+		return a
+	}
+	return b
+}
+
+// String names the most telling part of the set.
+func (k Kind) String() string {
+	var parts []string
+	for _, part := range [...]struct {
+		kind Kind
+		name string
+	}{{Test, "tests"}, {Build, "build"}, {Lint, "lint"}} {
+		if k&part.kind != 0 {
+			parts = append(parts, part.name)
+		}
+	}
+	if parts == nil {
+		return "run"
+	}
+	return strings.Join(parts, " and ")
+}

@@ -1,0 +1,77 @@
+package shell
+
+import "strings"
+
+const (
+	badCounts  = " failed failing fail fails failure failures error errors error(s) issue issues offense offenses violations "
+	goodCounts = " passed passing pass "
+	// summaryWords are what else a closing count may talk about. A line with
+	// other words is a log message that happens to hold a number.
+	summaryWords = " test tests spec specs example examples suite suites file files run runs ran assertion assertions " +
+		"skipped skip skips pending ignored todo total warning warnings warning(s) problem problems doctest doctests " +
+		"property properties excluded invalid deselected xfailed xpassed measured filtered out inspected detected checked " +
+		"source found executed with unexpected in of and duration time elapsed seconds sec s ms info inconclusive notrun " +
+		"completed autocorrectable correctable "
+)
+
+// tally reads a closing count such as "2 failed, 8 passed", "Failures: 0" or
+// "# fail 3", in whichever order the tool writes numbers and words.
+func tally(line string) (meaning, bool) {
+	if len(line) > 160 || !strings.ContainsAny(line, "0123456789") {
+		return 0, false
+	}
+	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
+		return r > '~' || strings.ContainsRune(" \t,;:=|#[]", r)
+	})
+	bad, good := false, false
+	for i, word := range words {
+		word = strings.Trim(word, "(.-")
+		if word != "error(s)" && word != "warning(s)" {
+			word = strings.TrimRight(word, ").")
+		}
+		words[i] = word
+		if word != "" && !isDigit(word[0]) && !listed(badCounts, word) && !listed(goodCounts, word) && !listed(summaryWords, word) {
+			return 0, false
+		}
+	}
+	for i, word := range words {
+		isBad := listed(badCounts, word)
+		if !isBad && !listed(goodCounts, word) {
+			continue
+		}
+		switch count := countOf(words, i, labelled(line, word)); {
+		case count == "":
+		case isBad && count != "0":
+			bad = true
+		case isBad || count != "0":
+			good = true
+		}
+	}
+	if bad {
+		return verdict, true
+	}
+	return passed, good
+}
+
+// labelled reports whether the word is written as a label, before its number.
+func labelled(line, word string) bool {
+	line = strings.ToLower(line)
+	return strings.Contains(line, word+": ") || strings.Contains(line, word+"=")
+}
+
+func countOf(words []string, at int, labelled bool) string {
+	isCount := func(i int) bool {
+		return i >= 0 && i < len(words) && words[i] != "" && strings.Trim(words[i], "0123456789") == ""
+	}
+	switch {
+	case isCount(at+1) && (labelled || at == 0):
+		return words[at+1]
+	case isCount(at - 1):
+		return words[at-1]
+	case isCount(at-2) && strings.HasPrefix(words[at-1], "test"):
+		return words[at-2]
+	}
+	return ""
+}
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }

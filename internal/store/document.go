@@ -1,0 +1,93 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"should-compact/internal/disk"
+)
+
+const (
+	// version is that of every JSON format in the store.
+	version     = 1
+	maxDocument = 64 << 20
+)
+
+var errCorrupt = errors.New("corrupt")
+
+// A document is a JSON file that holds one object.
+type document interface{ stamp() *int }
+
+// Versioned is embedded in each stored format.
+type Versioned struct {
+	Version int `json:"version"`
+}
+
+func (v *Versioned) stamp() *int { return &v.Version }
+
+// load reads a document. It leaves a missing or corrupt one at its zero value.
+func load[T any, D interface {
+	*T
+	document
+}](path string, into D) ([]byte, error) {
+	data, err := disk.Read(path, maxDocument)
+	if disk.Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if json.Unmarshal(data, into) == nil && *into.stamp() == version {
+		return data, nil
+	}
+	*into = *new(T)
+	var header Versioned
+	if json.Unmarshal(data, &header) == nil && header.Version > version {
+		return nil, fmt.Errorf("%s was %w", path, ErrNewer)
+	}
+	return nil, errCorrupt
+}
+
+// read returns a document without locking or repairing anything.
+func read[T any, D interface {
+	*T
+	document
+}](path string) (value T, err error) {
+	if _, err = load(path, D(&value)); errors.Is(err, errCorrupt) {
+		err = nil
+	}
+	return value, err
+}
+
+// update changes a document. The caller holds the lock.
+func update[T any, D interface {
+	*T
+	document
+}](s Store, path string, change func(D) error) error {
+	value := D(new(T))
+	before, err := load(path, value)
+	if errors.Is(err, errCorrupt) {
+		err = s.setAside(path)
+	}
+	if err != nil {
+		return err
+	}
+	if err := change(value); err != nil {
+		return err
+	}
+	after, err := encode(value)
+	if err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	return disk.Replace(path, after, 0o600, false)
+}
+
+// encode returns a document as one line.
+func encode(value document) ([]byte, error) {
+	*value.stamp() = version
+	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	return append(data, '\n'), err
+}

@@ -1,0 +1,53 @@
+package store
+
+import "time"
+
+// State is what the hooks of one session, or of one of its subagents, tell each other.
+type State struct {
+	Versioned
+	// Transcript is where the session is kept; when it goes, so does the state.
+	Transcript string `json:"transcript,omitzero"`
+	// Model and Window are as the host last reported them.
+	Model  string `json:"model,omitzero"`
+	Window int    `json:"window,omitzero"`
+	// Changed is set from a resume or a model switch until the window is
+	// reported, and ChangedAfter is the last reply before it.
+	Changed      bool   `json:"changed,omitzero"`
+	ChangedAfter string `json:"changed_after,omitzero"`
+	// Peak is the largest context that PeakModel has answered at.
+	Peak      int    `json:"peak,omitzero"`
+	PeakModel string `json:"peak_model,omitzero"`
+	// Batch lists the calls of the latest step, which belongs to the turn Prompt.
+	Prompt string   `json:"prompt,omitzero"`
+	Batch  []string `json:"batch,omitempty"`
+	// Asked is the last reply before the latest automatic ask.
+	Asked string `json:"asked,omitzero"`
+	// Announced is the step that proved the last seam shown to the user.
+	Announced string `json:"announced,omitzero"`
+	// Compacted describes the latest compaction.
+	Compacted Compacted `json:"compacted,omitzero"`
+}
+
+// Compacted is where a session stood at a compaction.
+type Compacted struct {
+	At time.Time `json:"at,omitzero"`
+	// Offset is the size of the transcript then, and Base the size of the
+	// context at the first reply after it, once that has been looked up.
+	Offset int64 `json:"offset,omitzero"`
+	Base   int   `json:"base,omitzero"`
+}
+
+func (s Session) statePath(agent string) string {
+	if agent != "" {
+		return s.Path("agent-" + agent + ".json")
+	}
+	return s.Path("state.json")
+}
+
+// State returns the state of the session, or of a subagent if one is named.
+func (s Session) State(agent string) (State, error) { return read[State](s.statePath(agent)) }
+
+// Update changes the state while holding the session's lock.
+func (s Session) Update(agent string, change func(*State) error) error {
+	return s.Locked(func() error { return update(s.Store, s.statePath(agent), change) })
+}

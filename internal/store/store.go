@@ -1,0 +1,93 @@
+// Package store keeps should-compact's state in plain files that only the user
+// can read. Every change is made under a lock, by one append or one rename, so
+// that concurrent hooks lose nothing and a killed one leaves no half-written
+// state. Every format carries a version, and a newer one is never touched.
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// patience is the longest that a lock is waited for.
+const patience = time.Second
+
+// ErrNewer says that a file was written by a later version of the program.
+var ErrNewer = errors.New("written by a newer should-compact, so it is left alone")
+
+// A Store is the state folder.
+type Store struct {
+	Dir string
+	Now func() time.Time
+}
+
+// CheckID refuses a session or agent ID that is not safe as part of a file name.
+func CheckID(id string) error {
+	unsafe := func(r rune) bool { return r < ' ' || strings.ContainsRune(`/\:*?"<>|`, r) }
+	if len(id) > 160 || strings.HasPrefix(id, ".") || strings.ContainsFunc(id, unsafe) {
+		return errors.New("it is not a plain name")
+	}
+	return nil
+}
+
+// A Session is one session's folder in the store.
+type Session struct {
+	Store Store
+	ID    string
+}
+
+// Session returns the place of a session whose ID has passed [CheckID].
+func (s Store) Session(id string) Session { return Session{s, id} }
+
+// Path returns the place of a file in the session's folder.
+func (s Session) Path(name ...string) string {
+	return filepath.Join(append([]string{s.Store.Dir, "sessions", s.ID}, name...)...)
+}
+
+// Locked runs do while no other process is changing the session's files.
+func (s Session) Locked(do func() error) error { return s.Store.Locked(s.Path("lock"), do) }
+
+// Locked runs do while holding a lock file, creating its folder if need be.
+func (s Store) Locked(path string, do func() error) error {
+	if s.Dir == "" {
+		return errors.New("there is no home folder to keep state in; set SHOULD_COMPACT_HOME")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(path, flock.SetPermissions(0o600))
+	held, err := lock.TryLock()
+	if err == nil && !held {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		_, err = lock.TryLockContext(ctx, 2*time.Millisecond)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s is held by another process", path)
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	return do()
+}
+
+// setAside keeps a corrupt file under another name, so that it can be rebuilt.
+func (s Store) setAside(path string) error {
+	return os.Rename(path, fmt.Sprintf("%s.corrupt-%d", path, s.Now().UnixNano()))
+}
+
+// SafeID returns a name that passes [CheckID], for a session that is only known by its file.
+func SafeID(name string) string {
+	if name != "" && CheckID(name) == nil {
+		return name
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(name)))[:32]
+}

@@ -1,0 +1,14 @@
+// Command should-compact moves a coding agent's compactions to a seam in the
+// work, and carries across what a summary drops. See README.md.
+package main
+
+import (
+	"os"
+
+	"should-compact/internal/cli"
+	"should-compact/internal/process"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args, process.Current()))
+}

@@ -1,0 +1,167 @@
+package seam
+
+import (
+	"fmt"
+
+	"should-compact/internal/tokens"
+	"should-compact/signals"
+)
+
+// How far a session must come between two compactions. A host ends a turn that
+// compacts several times in a row.
+const (
+	restSteps  = 5
+	restTokens = 40_000
+)
+
+// A Rule names the reason for a [Decision].
+type Rule string
+
+// The rules, in the order in which they are tried. Those up to Misplaced never block.
+const (
+	Disabled    Rule = "disabled"
+	Manual      Rule = "manual"
+	Overflowed  Rule = "overflow"
+	Unmeasured  Rule = "unmeasured"
+	AtTheWall   Rule = "wall"
+	AtTheWindow Rule = "window"
+	AskedTwice  Rule = "asked-twice"
+	Unarmed     Rule = "unarmed"
+	Behind      Rule = "behind"
+	Delegating  Rule = "delegating"
+	Misplaced   Rule = "early-ask"
+	Subagent    Rule = "subagent"
+	Resting     Rule = "rest"
+	Threshold   Rule = "threshold"
+	UnderBudget Rule = "budget"
+	Bar         Rule = "bar"
+)
+
+// An Ask is a host's announcement that it is about to compact.
+type Ask struct {
+	// Manual is set when the user, or we, asked for this compaction.
+	Manual bool
+	// Overflowed is set when the provider has refused the context as too long.
+	Overflowed bool
+	Disabled   bool
+	DryRun     bool
+	// Threshold is the lowest score that passes.
+	Threshold int
+	// Live is what a registered hook knows besides. Without it, the rules that
+	// need state are skipped.
+	Live *Live
+}
+
+// Live is the state of a running session.
+type Live struct {
+	// AskedTwice is set when the model has not replied since the last veto.
+	AskedTwice bool
+	// AskPoint is the size from which the host was set to ask, or zero.
+	AskPoint int
+	// Behind is set when the transcript has not caught up with the ask.
+	Behind bool
+	// Delegating is set when a subagent is running and the ask does not say whose it is.
+	Delegating bool
+	Subagent   bool
+	// Since is the progress since the last compaction; nil if there was none.
+	Since *Progress
+}
+
+// Progress is how far a session has come.
+type Progress struct{ Steps, Tokens int }
+
+func (p *Progress) rested() bool {
+	return p == nil || p.Steps >= restSteps && p.Tokens >= restTokens
+}
+
+// A Decision is the answer to an [Ask].
+type Decision struct {
+	Block bool
+	// Spared is set when only the dry run kept the rule from blocking.
+	Spared bool
+	Rule   Rule
+	// Reason explains the rule in a few words.
+	Reason string
+}
+
+// Decide answers an ask about a moment that scored score.
+func Decide(m Moment, score int, ask Ask) Decision {
+	if rule, reason := exemption(m, ask); rule != "" {
+		return Decision{Rule: rule, Reason: reason}
+	}
+	d := gate(m, score, ask)
+	if d.Block && ask.DryRun {
+		d.Block, d.Spared, d.Reason = false, true, "dry run; would have blocked: "+d.Reason
+	}
+	return d
+}
+
+// exemption returns the reason, if any, why a veto would not be safe.
+func exemption(m Moment, ask Ask) (Rule, string) {
+	limits, live := m.Limits, ask.Live
+	switch {
+	case ask.Disabled:
+		return Disabled, "should-compact is disabled"
+	case ask.Manual:
+		return Manual, "this compaction was asked for"
+	case ask.Overflowed:
+		return Overflowed, "the provider said that the prompt is too long"
+	case m.Size <= 0 || limits.Wall <= 0:
+		return Unmeasured, "the size or the wall is unknown"
+	case m.Size >= limits.Wall-signals.Margin:
+		return AtTheWall, "the context is at the wall"
+	case limits.Window > 0 && m.Size >= limits.Window-signals.Margin:
+		return AtTheWindow, "the context is close to the model's window of " + tokens.Short(limits.Window)
+	case live == nil:
+		return "", ""
+	case live.AskedTwice:
+		return AskedTwice, "asked again with no reply between, so this may be a recovery"
+	case live.AskPoint == 0 && !limits.supplied():
+		return Unarmed, "the host is not set to ask early, so this may be its last chance"
+	case live.Delegating:
+		return Delegating, "a subagent is running and the ask may be its own"
+	case live.Behind:
+		return Behind, "the transcript has not caught up"
+	// Our estimate has been up to 14% under the host's count.
+	case m.Size < live.AskPoint*85/100:
+		return Misplaced, "asked well before " + tokens.Short(live.AskPoint) + ", so this may be a recovery"
+	}
+	return "", ""
+}
+
+func gate(m Moment, score int, ask Ask) Decision {
+	budget := m.Limits.Budget
+	switch {
+	case ask.Live != nil && ask.Live.Subagent:
+		return Decision{Block: true, Rule: Subagent, Reason: "a subagent compacts when it would without us"}
+	case ask.Live != nil && !ask.Live.Since.rested():
+		return Decision{Block: true, Rule: Resting, Reason: "too soon after the last compaction"}
+	case budget <= 0:
+		return compare(Threshold, score, ask.Threshold)
+	case m.Size < budget:
+		return Decision{Block: true, Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(budget)}
+	}
+	return compare(Bar, score, bar(m.Size, m.Limits, ask.Threshold))
+}
+
+func compare(rule Rule, score, least int) Decision {
+	relation := "reaches"
+	if score < least {
+		relation = "is under"
+	}
+	return Decision{Block: score < least, Rule: rule, Reason: fmt.Sprintf("a score of %d %s the %s of %d", score, relation, rule, least)}
+}
+
+// bar is the lowest score that passes at a size between the budget and the
+// margin of the wall. A turn boundary is nearly as cheap a place to cut as a
+// proven seam, and one usually comes, so the bar drops to it early and below
+// it only at the end.
+func bar(size int, l Limits, threshold int) int {
+	percent := int(100 * int64(size-l.Budget) / int64(max(l.Wall-signals.Margin-l.Budget, 1)))
+	for _, step := range [...]struct{ until, score int }{{10, compactScore}, {85, turnScore}, {95, turnScore - 1}} {
+		if percent < step.until {
+			return max(step.score, threshold)
+		}
+	}
+	return threshold
+}

@@ -1,0 +1,196 @@
+// Package session describes what happened in a coding session without using
+// any host's tool names or file formats. Host readers produce [Step] values;
+// everything that judges, restores or searches a session consumes them.
+package session
+
+import "time"
+
+// Kind says who or what produced a [Step].
+type Kind uint8
+
+// The kinds of step.
+const (
+	Reply      Kind = iota // one model call, with the results of its tool calls
+	Prompt                 // words from the user that start a turn
+	Aside                  // words from the user that arrive during a turn
+	Interrupt              // the user stopped the turn
+	Notice                 // background work reported that it is over
+	Compaction             // the conversation was replaced by a summary
+	Overflow               // the provider refused the conversation as too long
+	Switch                 // the user chose another model
+)
+
+// A Step is one event of a session.
+type Step struct {
+	Kind Kind
+	// ID is the host's identifier. A fork keeps the IDs of the steps it copies.
+	ID string
+	// Line locates the step in its transcript, counting from 1. It is negative,
+	// counting from the end, when the start of the file was not read.
+	Line int
+	Time time.Time
+	// Text is what the model or the user said, a compaction's summary, or the
+	// identifier of the work that a notice is about.
+	Text   string
+	Model  string
+	Branch string
+	// Tokens is the size of the context once a reply was given, or the size
+	// that a compaction started from.
+	Tokens int
+	// Added estimates the tokens that this step sent after its own Tokens were
+	// counted: tool results, a prompt, attached files.
+	Added int
+	Calls []Call
+	// Manual marks a compaction that was asked for rather than automatic.
+	Manual bool
+	// Plan marks a prompt that hands over an approved plan.
+	Plan bool
+	// Rewinds is the Line of an earlier prompt that this one replaces, together
+	// with everything that followed it; zero for an ordinary prompt.
+	Rewinds int
+}
+
+// Action is what a tool call is for.
+type Action uint8
+
+// The actions that a host's tools are sorted into.
+const (
+	Other     Action = iota
+	Read             // shows one file
+	Search           // looks through files or the web
+	Edit             // changes part of a file
+	Write            // creates or replaces a file
+	Shell            // runs a command line
+	Delegate         // hands work to a subagent
+	EnterPlan        // starts planning
+	DraftPlan        // writes to the host's plan file
+	OfferPlan        // asks the user to approve a plan
+	Checklist        // changes the list of tasks
+	Ask              // puts a question to the user
+	Collect          // fetches the outcome of background work, or stops it
+)
+
+// Outcome is how a tool call ended.
+type Outcome uint8
+
+// The outcomes of a call.
+const (
+	Open      Outcome = iota // no result yet
+	Done                     // the host reported no error; the output may still show one
+	Failed                   // the tool refused, or the command's exit code was not zero
+	Denied                   // the user or a permission rule said no
+	Cancelled                // stopped through no fault of its own
+)
+
+// A Call is one use of a tool and what came of it.
+type Call struct {
+	ID     string
+	Tool   string // the host's name for the tool, for display and comparison only
+	Action Action
+	Line   int
+	// Input is the call's parameters, as JSON.
+	Input string
+	// Target is the file, the command line, the question or the plan.
+	Target string
+	// Partial marks a read of only some of the file.
+	Partial bool
+	// Tasks are the items that a Checklist call sets. AllTasks says that they
+	// replace the whole list.
+	Tasks    []Task
+	AllTasks bool
+
+	Outcome Outcome
+	Output  string
+	// Media marks a result that holds more than text.
+	Media bool
+	// Said holds the user's own words in a denial or an answer.
+	Said string
+	// Background identifies work that the call left running, or, for Collect,
+	// work that it found to be over.
+	Background string
+}
+
+// Changes reports whether the call is meant to change a file of the project.
+func (c *Call) Changes() bool { return c.Action == Edit || c.Action == Write }
+
+// TaskState is how far a [Task] has come.
+type TaskState uint8
+
+// The states of a task.
+const (
+	Pending TaskState = iota
+	Started
+	Closed // completed or dropped
+)
+
+// A Task is one item of the agent's checklist. An update may leave Title empty.
+type Task struct {
+	ID    string
+	Title string
+	State TaskState
+}
+
+// Lookback is how many replies a judgement considers. Readers stop there, so
+// that judging costs the same however long the session is.
+const Lookback = 16
+
+// A Tail is the end of a session: its last [Lookback] replies and the steps
+// around them, reaching no further back than the latest compaction.
+type Tail struct {
+	Steps []Step
+	// Gaps describes whatever could not be read.
+	Gaps []string
+	// Unsized is set when a gap may hide part of the context's size.
+	Unsized bool
+}
+
+// LastReply returns the newest reply, or nil when there is none.
+func (t Tail) LastReply() *Step {
+	for i := len(t.Steps) - 1; i >= 0; i-- {
+		if t.Steps[i].Kind == Reply {
+			return &t.Steps[i]
+		}
+	}
+	return nil
+}
+
+// Size returns the tokens in the context: the last count by the provider plus
+// an estimate of all that was sent since. It is zero when nothing has been
+// counted since the session began or was compacted.
+func (t Tail) Size() int {
+	if t.Unsized {
+		return 0
+	}
+	added := 0
+	for i := len(t.Steps) - 1; i >= 0 && t.Steps[i].Kind != Compaction; i-- {
+		added += t.Steps[i].Added
+		if t.Steps[i].Tokens > 0 {
+			return t.Steps[i].Tokens + added
+		}
+	}
+	return 0
+}
+
+// Push appends a step and drops those that a judgement no longer considers.
+func (t *Tail) Push(step Step) {
+	if step.Kind == Compaction {
+		t.Steps = nil
+	}
+	for step.Rewinds != 0 && len(t.Steps) > 0 && t.Steps[len(t.Steps)-1].Line >= step.Rewinds {
+		t.Steps = t.Steps[:len(t.Steps)-1]
+	}
+	t.Steps = append(t.Steps, step)
+	replies := 0
+	for i := len(t.Steps) - 1; i >= 0; i-- {
+		if t.Steps[i].Kind == Reply {
+			replies++
+		}
+		if replies > Lookback || len(t.Steps)-i > maxSteps {
+			t.Steps = t.Steps[i+1:]
+			return
+		}
+	}
+}
+
+// maxSteps bounds a tail that has few replies among its steps.
+const maxSteps = 16 * Lookback

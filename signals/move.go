@@ -1,0 +1,92 @@
+package signals
+
+import (
+	"strings"
+
+	"should-compact/internal/plain"
+	"should-compact/internal/shell"
+	"should-compact/session"
+)
+
+// A move is a step together with what is costly to work out about it.
+type move struct {
+	session.Step
+	// effects has an entry for each call, filled in for shell commands.
+	effects []shell.Effect
+	wording wording
+	// failure is a program's error report that the user pasted into a prompt.
+	failure string
+}
+
+func newMove(step session.Step) move {
+	m := move{Step: step}
+	switch step.Kind {
+	case session.Reply:
+		m.wording = readReply(step.Text)
+		m.effects = make([]shell.Effect, len(step.Calls))
+		for i := range step.Calls {
+			call := &step.Calls[i]
+			if call.Action == session.Shell && call.Background == "" && (call.Outcome == session.Done || call.Outcome == session.Failed) {
+				m.effects[i] = shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
+			}
+		}
+	case session.Prompt, session.Aside:
+		if !step.Plan {
+			m.wording = readPrompt(step.Text)
+			m.failure = shell.FailureIn(step.Text)
+		}
+	}
+	return m
+}
+
+// A clue is a finding that has not been put into words. Most are overtaken by
+// a later step, so the cost of quoting is put off.
+type clue struct {
+	what   string
+	move   *move
+	call   *session.Call
+	output string
+}
+
+func (c clue) found() bool { return c.move != nil }
+
+func (c clue) finding() *Finding {
+	if !c.found() {
+		return nil
+	}
+	f := &Finding{What: c.what, Line: c.move.Line, StepID: c.move.ID}
+	if c.call != nil {
+		f.Line, f.Detail = c.call.Line, describe(c.call)
+	}
+	if c.output != "" {
+		f.Detail = strings.TrimSpace(f.Detail + " “" + plain.Line(c.output, 100) + "”")
+	}
+	return f
+}
+
+func describe(call *session.Call) string {
+	switch call.Action {
+	case session.Shell:
+		return "`" + plain.Line(call.Target, 80) + "`"
+	case session.Read, session.Edit, session.Write, session.DraftPlan:
+		return plain.Line(call.Tool+" "+plain.Base(call.Target), 80)
+	}
+	return plain.Line(call.Tool, 80)
+}
+
+// isProse reports whether a path holds documentation or notes, which no test covers.
+func isProse(path string) bool {
+	dot := strings.LastIndexByte(path, '.')
+	switch strings.ToLower(path[dot+1:]) {
+	case "md", "mdx", "txt", "rst", "adoc":
+		return true
+	}
+	return false
+}
+
+// isPlan reports whether a path names a plan or a design kept in the project.
+func isPlan(path string) bool {
+	name := strings.ToLower(plain.Base(path))
+	return isProse(path) && (strings.Contains(name, "plan") || strings.Contains(name, "design") ||
+		strings.Contains(strings.ReplaceAll(path, `\`, "/"), "/plans/"))
+}

@@ -1,0 +1,138 @@
+package signals
+
+import (
+	"strings"
+
+	"should-compact/internal/names"
+	"should-compact/internal/plain"
+	"should-compact/internal/shell"
+	"should-compact/session"
+)
+
+// This file follows the end of a turn and the prompt that starts the next.
+
+// Lengths of text, in bytes.
+const (
+	// report is a closing message that accounts for a change.
+	report = 120
+	// findings is a closing message that is itself the result of the work.
+	findings = 1000
+	// request is a prompt that can stand without the conversation before it.
+	request = 40
+)
+
+func (w *work) endTurn(m *move) {
+	w.phase, w.turn.closing = BetweenTurns, m
+	w.giveUp(m)
+	// An agent that stops has finished editing, unless its last edit bounced,
+	// and has left behind any failure but one that it has only just seen.
+	if !w.edit.refused || w.edit.idle > 0 {
+		w.edit = pendingEdit{}
+	}
+	unproven := w.failure.kind&shell.Check != 0
+	if !unproven || !m.wording.unsolved && (w.failure.idle > 0 || w.failure.edited || w.turn.denied) {
+		w.failure = pendingFailure{}
+	}
+	if w.seam.found() && (w.seam.firm || w.seam.boundary != TaskComplete) {
+		return
+	}
+	w.seam = proof{}
+	if !m.wording.unsolved {
+		w.closure(m, unproven)
+	}
+}
+
+// closure looks for proof that the turn finished what it set out to do.
+func (w *work) closure(m *move, unproven bool) {
+	t, at := &w.turn, clue{move: m}
+	switch {
+	case t.committed:
+		w.reach(TaskComplete, true, at, "the turn ended with its work committed")
+	case t.plan.found() && !t.code:
+		w.reach(PlanningToImplementation, false, t.plan, "the turn ended with a plan on disk")
+	case unproven && t.changed.found():
+	case t.changed.found() && t.fixed && t.passed != 0:
+		w.reach(DebuggingToNext, false, at, "the turn ended with the failure fixed and the "+t.passed.String()+" passing")
+	case t.changed.found() && t.passed != 0:
+		w.reach(TaskComplete, true, at, "the turn ended with the "+t.passed.String()+" passing")
+	case m.wording.asks:
+	case t.changed.found() && (t.exercised || len(m.Text) >= report):
+		w.reach(TaskComplete, false, at, "the turn ended with the change made and reported")
+	case t.changed.found():
+	case t.looks >= research && len(m.Text) >= findings:
+		w.reach(ResearchToPlanning, false, at, "the research is done and its findings are written down")
+	case t.passed != 0 || t.steps > 1 && len(m.Text) >= findings:
+		w.reach(TaskComplete, false, at, "the turn ended with its result delivered")
+	}
+}
+
+func (w *work) prompt(m *move) {
+	closing := w.turn.closing
+	w.open, w.phase = clue{}, BetweenTurns
+	if w.turn.steps > 0 || closing != nil {
+		w.previous = w.turn
+	}
+	w.turn = turn{}
+	if m.Plan {
+		w.edit, w.failure = pendingEdit{}, pendingFailure{}
+		w.reach(PlanningToImplementation, false, clue{move: m}, "the prompt hands over an approved plan")
+		return
+	}
+	own, shared := w.overlap(m.Text)
+	answers := closing != nil && closing.wording.asks
+	leaves := closing != nil && shared == 0 && len(m.Text) >= request && (own > 0 || !answers && w.seam.found())
+	switch {
+	case leaves && !w.seam.found():
+		w.edit, w.failure = pendingEdit{}, pendingFailure{}
+		w.reach(TaskComplete, false, clue{move: m}, "the new prompt leaves the recent files and names behind")
+	case leaves:
+		w.seam.firm = w.seam.firm || w.seam.boundary == TaskComplete
+	case w.seam.boundary == ResearchToPlanning && shared > 0:
+		w.seam = proof{}
+	}
+	w.reported(m)
+}
+
+// overlap counts the code names and file names of a prompt that are its own,
+// and those that it shares with the recent replies.
+func (w *work) overlap(prompt string) (own, shared int) {
+	const most = 12
+	prompt = plain.Head(prompt, 2000)
+	count := func(name string) bool {
+		if w.recalls(name) {
+			shared++
+		} else {
+			own++
+		}
+		return own+shared < most
+	}
+	for name := range names.In(prompt) {
+		if !count(name) {
+			return own, shared
+		}
+	}
+	for word := range strings.FieldsSeq(prompt) {
+		name := plain.Base(strings.Trim(word, "`'\"()@,.:;?!"))
+		if dot := strings.LastIndexByte(name, '.'); dot > 1 && len(name)-dot <= 5 && !count(name) {
+			break
+		}
+	}
+	return own, shared
+}
+
+func (w *work) recalls(name string) bool {
+	for _, m := range w.seen {
+		if m.Kind != session.Reply {
+			continue
+		}
+		if strings.Contains(m.Text, name) {
+			return true
+		}
+		for i := range m.Calls {
+			if strings.Contains(m.Calls[i].Input, name) || strings.Contains(m.Calls[i].Target, name) {
+				return true
+			}
+		}
+	}
+	return false
+}

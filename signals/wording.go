@@ -1,0 +1,103 @@
+package signals
+
+import (
+	"strings"
+
+	"should-compact/internal/plain"
+)
+
+// wording is what a step's text suggests. Apart from asks, it rests on English
+// phrases, so each rule that uses it has a structural path as well.
+type wording struct {
+	asks      bool // ends on a question
+	intends   bool // announces a change that it has yet to make
+	drops     bool // gives up an approach
+	explains  bool // gives a reason
+	diagnoses bool // names the cause of a fault
+	complains bool // reports that something does not work
+	unsolved  bool // admits that the work is not done
+}
+
+// Phrases are lower case, separated by "|", and match at the start of a word.
+const (
+	intentions = "let me|let's|i'll|i will|i need to|i'm going to|we need to|now|next"
+	changes    = "fix|add|update|change|implement|write|edit|rename|replace|remove|create|modify|refactor|apply|move|make the|rewrite"
+	dropping   = "abandon|giving up on|give up on|dead end|dead-end|scrap|different approach|another approach|" +
+		"approach won't work|approach will not work|approach doesn't work|approach does not work|approach cannot work|" +
+		"approach can't work|approach is wrong|not viable|dropping this approach|dropping the|drop this approach|ruled out|backing out"
+	reasons    = "because|since |due to|as it |the reason|given that|which means"
+	diagnosing = "found the bug|found the issue|found the problem|found it|the bug is|the problem is|the issue is|root cause|" +
+		"the error is|i see the issue|i see the problem|regression"
+	complaining = "doesn't work|does not work|not working|still fail|is failing|are failing|is broken|crash|an error|this error|" +
+		"getting error|no longer work|regression"
+	unfinished = "still fail|still broken|still need to|still have to|not yet fixed|couldn't fix|could not fix|unable to fix"
+)
+
+// glance is how much of each end of a text is searched for phrases.
+const glance = 400
+
+func readReply(text string) wording {
+	if text == "" {
+		return wording{}
+	}
+	lower := ends(text)
+	w := wording{
+		asks:      asks(text),
+		intends:   intends(lower),
+		drops:     mentions(lower, dropping),
+		diagnoses: mentions(lower, diagnosing),
+		unsolved:  mentions(lower, unfinished),
+	}
+	w.explains = w.drops && (mentions(lower, reasons) || strings.ContainsAny(strings.TrimRight(lower, ": \n"), ":—"))
+	return w
+}
+
+func readPrompt(text string) wording {
+	return wording{asks: asks(text), complains: mentions(ends(text), complaining)}
+}
+
+func ends(text string) string {
+	if len(text) > 2*glance {
+		text = plain.Head(text, glance) + "\n" + plain.Foot(text, glance)
+	}
+	return strings.ReplaceAll(strings.ToLower(text), "’", "'")
+}
+
+// asks reports whether the last line holds a question mark that ends a sentence.
+func asks(text string) bool {
+	text = strings.TrimSpace(text)
+	line := plain.Foot(text[strings.LastIndexByte(text, '\n')+1:], glance)
+	return strings.HasSuffix(strings.TrimRight(line, `*_)"' `), "?") || strings.Contains(line, "? ") || strings.ContainsAny(line, "？؟")
+}
+
+// intends looks for a verb of change close behind an announcement.
+func intends(lower string) bool {
+	for phrase := range strings.SplitSeq(intentions, "|") {
+		for rest, found := after(lower, phrase); found; rest, found = after(rest, phrase) {
+			if mentions(plain.Head(rest, 20), changes) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func mentions(lower, phrases string) bool {
+	for phrase := range strings.SplitSeq(phrases, "|") {
+		if _, found := after(lower, phrase); found {
+			return true
+		}
+	}
+	return false
+}
+
+// after returns the text behind the first word that starts with phrase.
+func after(lower, phrase string) (string, bool) {
+	for {
+		before, rest, found := strings.Cut(lower, phrase)
+		if !found || before == "" || before[len(before)-1] < 'a' || before[len(before)-1] > 'z' {
+			return rest, found
+		}
+		lower = rest
+	}
+}

@@ -1,0 +1,298 @@
+package signals
+
+import (
+	"slices"
+
+	"should-compact/internal/shell"
+	"should-compact/session"
+)
+
+// How long things stay in flight, in replies that do nothing about them.
+const (
+	editPatience    = 3
+	failurePatience = 8
+	crashPatience   = 3
+)
+
+// work is the state of the job, built by following the moves in order.
+type work struct {
+	open    clue
+	edit    pendingEdit
+	failure pendingFailure
+	seam    proof
+	phase   Phase
+	turn    turn
+	// previous is the turn before the latest prompt.
+	previous   turn
+	tasks      []session.Task
+	background []clue
+	// seen holds the moves so far, for comparing a new prompt with them.
+	seen []*move
+}
+
+// A pendingEdit is a change that is under way.
+type pendingEdit struct {
+	clue
+	idle    int
+	refused bool // by the tool, so it has to be made again
+}
+
+// A pendingFailure is something broken that has not been seen to work since.
+type pendingFailure struct {
+	clue
+	kind   shell.Kind // zero when a person or the agent reported it
+	idle   int
+	edited bool // a fix has been tried
+}
+
+// A proof is a clue that shows a boundary.
+type proof struct {
+	clue
+	boundary Boundary
+	firm     bool
+}
+
+// A turn counts what the agent has done since the last prompt.
+type turn struct {
+	steps, looks int
+	// changed is the last change to the project, and code whether any was more than prose.
+	changed clue
+	code    bool
+	plan    clue
+	// passed is the checks that have passed since the last change to code.
+	passed shell.Kind
+	// exercised is set when anything has been run since that change.
+	exercised bool
+	fixed     bool
+	committed bool // with no change since
+	denied    bool
+	// discard threw changes away; discardFailed says that they were failing.
+	discard       clue
+	discardFailed bool
+	closing       *move
+}
+
+func (w *work) follow(m *move) {
+	switch m.Kind {
+	case session.Reply:
+		w.reply(m)
+	case session.Prompt:
+		w.prompt(m)
+	case session.Aside:
+		w.seam = proof{}
+		w.reported(m)
+	case session.Interrupt:
+		w.open, w.seam = clue{}, proof{}
+	case session.Notice:
+		w.finished(m.Text)
+	case session.Compaction:
+		*w = work{}
+	}
+	w.seen = append(w.seen, m)
+}
+
+func (w *work) reply(m *move) {
+	w.open = clue{}
+	if len(m.Calls) == 0 {
+		// With no text either, the reply is still being written.
+		if m.Text != "" {
+			w.endTurn(m)
+		}
+		return
+	}
+	w.turn.closing = nil
+	if slices.ContainsFunc(m.Calls, func(c session.Call) bool { return c.Action != session.Checklist }) {
+		w.turn.steps++
+		w.edit.idle++
+		w.failure.idle++
+	}
+	if m.wording.diagnoses && !w.failure.found() {
+		w.failure = pendingFailure{clue: clue{what: "a fault has been diagnosed and not yet fixed", move: m}}
+	}
+	if m.wording.intends && !w.edit.refused {
+		w.edit = pendingEdit{clue: clue{what: "a change is described but not written", move: m, output: m.Text}, idle: 1}
+	}
+	for i := range m.Calls {
+		w.call(m, &m.Calls[i], &m.effects[i])
+	}
+	w.giveUp(m)
+	w.expire()
+}
+
+func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
+	switch {
+	case call.Outcome == session.Open:
+		w.open = clue{what: "a tool call has no result yet", move: m, call: call}
+	case call.Outcome == session.Denied:
+		w.turn.denied = true
+	case call.Action == session.Collect:
+		w.finished(call.Background)
+	case call.Background != "":
+		w.background = append(w.background, clue{what: "background work has not finished", move: m, call: call})
+	}
+	switch call.Action {
+	case session.Edit, session.Write:
+		w.change(m, call)
+	case session.Shell:
+		w.command(m, call, effect)
+	case session.Read, session.Search:
+		w.turn.looks++
+		w.resume(Exploring)
+	case session.Delegate:
+		w.turn.looks++
+		w.resume(Exploring)
+	case session.EnterPlan, session.DraftPlan, session.OfferPlan:
+		w.planning(m, call)
+	case session.Checklist:
+		w.checklist(m, call)
+	case session.Other:
+		w.turn.exercised = w.turn.exercised || call.Outcome == session.Done
+		w.edit.idle++
+		w.resume(Working)
+	default:
+		w.resume(Working)
+	}
+}
+
+// resume ends whatever boundary had been reached.
+func (w *work) resume(phase Phase) {
+	w.seam, w.phase = proof{}, phase
+}
+
+func (w *work) change(m *move, call *session.Call) {
+	w.resume(Exploring)
+	w.failure.idle = 0
+	at := clue{move: m, call: call}
+	switch call.Outcome {
+	case session.Failed, session.Cancelled, session.Denied:
+		at.what = "an edit was refused and has not been redone"
+		w.edit = pendingEdit{clue: at, refused: call.Outcome != session.Denied}
+		return
+	case session.Open:
+		at.what = "an edit has not been written yet"
+		w.edit = pendingEdit{clue: at}
+		return
+	}
+	if call.Action == session.Write && isPlan(call.Target) {
+		w.turn.plan = at
+	}
+	w.wrote(at, call.Action == session.Shell || !isProse(call.Target))
+}
+
+func (w *work) wrote(at clue, code bool) {
+	at.what = "a run of edits is under way"
+	if !w.edit.refused || w.edit.move != at.move || w.edit.call.Target == at.call.Target {
+		w.edit = pendingEdit{clue: at}
+	}
+	w.failure.edited, w.failure.idle = true, 0
+	w.turn.changed, w.turn.committed = at, false
+	if code {
+		w.turn.code, w.turn.passed, w.turn.exercised = true, 0, false
+	}
+}
+
+func (w *work) command(m *move, call *session.Call, effect *shell.Effect) {
+	at := clue{move: m, call: call}
+	switch {
+	case effect.Tried == 0:
+		w.resume(Working)
+	case effect.Tried&^shell.Tidy == 0, w.turn.committed && effect.Tried&^(shell.Tidy|shell.Look) == 0 && effect.Tried&shell.Tidy != 0:
+		// Looking over what was just committed is not new work.
+		w.phase = Working
+		w.settleEdit()
+	case effect.Tried&^shell.Tidy == shell.Look:
+		w.turn.looks++
+		w.resume(Exploring)
+	case effect.Tried&^(shell.Publish|shell.Tidy|shell.Look) == 0 && effect.Did&shell.Publish != 0:
+		w.phase = Working
+	default:
+		w.resume(Working)
+	}
+	if effect.Tried&shell.Write != 0 {
+		w.wrote(at, true)
+	}
+	if effect.Tried&(shell.Check|shell.Format|shell.Commit) != 0 || effect.Tried&(shell.Run|shell.Write) == shell.Run {
+		w.settleEdit()
+	}
+	if effect.Did&(shell.Check|shell.Run) != 0 {
+		w.passed(at, effect.Did)
+	}
+	if effect.Did&(shell.Commit|shell.Publish) != 0 {
+		w.delivered(at, effect)
+	}
+	if effect.Broke != 0 {
+		w.broke(at, effect)
+	}
+}
+
+// settleEdit ends a run of edits, as the agent has turned to trying them out.
+func (w *work) settleEdit() {
+	if !w.edit.refused {
+		w.edit = pendingEdit{}
+	}
+}
+
+func (w *work) broke(at clue, effect *shell.Effect) {
+	// A script that crashes says less than a check that already fails.
+	if effect.Broke == shell.Run && w.failure.kind&shell.Check != 0 {
+		w.failure.idle = 0
+		return
+	}
+	at.what, at.output = "the "+effect.Broke.String()+" failed", effect.Failure
+	w.failure = pendingFailure{clue: at, kind: effect.Broke}
+	w.turn.passed &^= effect.Broke
+	w.seam = proof{}
+}
+
+// reported notes a failure that the user describes or pastes.
+func (w *work) reported(m *move) {
+	if m.failure != "" || m.wording.complains {
+		w.failure = pendingFailure{clue: clue{what: "the user reported a failure", move: m, output: m.failure}}
+		w.seam = proof{}
+	}
+}
+
+// clears reports whether a command that worked shows that the failure is gone.
+func (f *pendingFailure) clears(did shell.Kind) bool {
+	switch {
+	case f.kind == 0:
+		return f.edited && did&shell.Check != 0
+	case f.kind == shell.Run:
+		return true
+	case f.kind == shell.Build:
+		return did&(shell.Build|shell.Test) != 0
+	}
+	return f.kind&did&(shell.Test|shell.Lint) != 0 || f.kind&shell.Build != 0 && did == shell.Build && f.edited
+}
+
+func (w *work) finished(id string) {
+	w.background = slices.DeleteFunc(w.background, func(c clue) bool { return c.call.Background == id })
+}
+
+// expire lets go of what the agent has evidently moved on from.
+func (w *work) expire() {
+	if w.edit.idle > editPatience {
+		w.edit = pendingEdit{}
+	}
+	if w.failure.idle > failurePatience || w.failure.kind == shell.Run && w.failure.idle > crashPatience {
+		w.failure = pendingFailure{}
+	}
+}
+
+func (w *work) evidence() Evidence {
+	e := Evidence{
+		OpenCall:    w.open.finding(),
+		UnsavedEdit: w.edit.finding(),
+		ActiveError: w.failure.finding(),
+		Phase:       w.phase,
+		Question: w.turn.closing != nil && w.turn.closing.wording.asks ||
+			w.open.found() && (w.open.call.Action == session.Ask || w.open.call.Action == session.OfferPlan),
+	}
+	if w.seam.found() {
+		e.Seam = &Seam{Finding: *w.seam.finding(), Boundary: w.seam.boundary, Firm: w.seam.firm}
+	}
+	for _, running := range w.background {
+		e.Background = append(e.Background, *running.finding())
+	}
+	return e
+}
