@@ -11,14 +11,11 @@ import (
 
 // stop never blocks. Over budget at a seam it tells the user, once for each seam.
 func stop(s *live.Session, payload Payload) (Reply, error) {
-	tail, unread := s.Tail()
+	tail, unread := s.Tail() // the window is worth noting even without a transcript
 	var reply Reply
 	err := s.Update(func(state *store.State) error {
 		payload.report(state)
 		state.Prompt, state.Batch = "", nil
-		if unread != nil {
-			return nil
-		}
 		j := s.Judge(payload.complete(tail.Tail), state)
 		reply.Judgement = &j
 		size, budget := j.Moment.Size, j.Moment.Limits.Budget

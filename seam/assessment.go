@@ -147,6 +147,8 @@ func (a *Assessment) scoreClear(e signals.Evidence) []string {
 		a.Score, a.Summary = turnScore, "between turns, with no proof that the work is closed"
 	case e.Phase == signals.Working:
 		a.Score, a.Summary = waitScore+1, "mid-task, between two steps"
+	case e.Phase == signals.Starting:
+		a.Score, a.Summary = waitScore, "nothing has been done since the last compaction"
 	default:
 		a.Score, a.Summary = waitScore, "exploring, with nothing finished yet"
 	}

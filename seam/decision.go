@@ -141,7 +141,7 @@ func gate(m Moment, score int, ask Ask) Decision {
 	case m.Size < budget:
 		return Decision{Block: true, Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(budget)}
 	}
-	return compare(Bar, score, bar(m.Size, m.Limits, ask.Threshold))
+	return compare(Bar, score, bar(m, ask.Threshold))
 }
 
 func compare(rule Rule, score, least int) Decision {
@@ -152,16 +152,22 @@ func compare(rule Rule, score, least int) Decision {
 	return Decision{Block: score < least, Rule: rule, Reason: fmt.Sprintf("a score of %d %s the %s of %d", score, relation, rule, least)}
 }
 
-// bar is the lowest score that passes at a size between the budget and the
-// margin of the wall. A turn boundary is nearly as cheap a place to cut as a
-// proven seam, and one usually comes, so the bar drops to it early and below
-// it only at the end.
-func bar(size int, l Limits, threshold int) int {
-	percent := int(100 * int64(size-l.Budget) / int64(max(l.Wall-signals.Margin-l.Budget, 1)))
-	for _, step := range [...]struct{ until, score int }{{10, compactScore}, {85, turnScore}, {95, turnScore - 1}} {
-		if percent < step.until {
-			return max(step.score, threshold)
-		}
+// bar is the lowest score that passes between the budget and the margin of the
+// wall. A turn boundary is a cheap place to cut even when it proves nothing, so
+// there the bar soon drops to meet it. Inside a turn a weak seam is usually a
+// step or two before a better one, so there it stays high until late.
+func bar(m Moment, threshold int) int {
+	room := max(m.Limits.Wall-signals.Margin-m.Limits.Budget, 1)
+	percent := 100 * int64(m.Size-m.Limits.Budget) / int64(room)
+	start, until := compactScore+1, int64(90)
+	if m.Evidence.Phase == signals.BetweenTurns {
+		start, until = compactScore, 5
+	}
+	switch {
+	case percent < until:
+		return max(start, threshold)
+	case percent < 95:
+		return max(turnScore, threshold)
 	}
 	return threshold
 }

@@ -10,33 +10,32 @@ import (
 
 // This file finds the boundaries that can fall in the middle of a turn.
 
-const (
-	// research is how many looks make a body of research.
-	research = 4
-	// sentence is the shortest text, in bytes, that can state a reason.
-	sentence = 40
-)
+// sentence is the shortest text, in bytes, that can state a reason.
+const sentence = 40
 
 func (w *work) reach(boundary Boundary, firm bool, at clue, what string) {
 	at.what = what
 	w.seam = proof{clue: at, boundary: boundary, firm: firm}
 }
 
-// passed follows a check or a program that ran without fault.
+// passed follows a check or a program that ran without fault. One green run in
+// the middle of a job is routine, and so is mending what the agent itself just
+// broke: the next step builds on both. It closes something only when the
+// failure was the job, or when it completes a round of tests and lint.
 func (w *work) passed(at clue, did shell.Kind) {
 	w.turn.exercised = true
 	w.turn.passed |= did & shell.Check
+	solved := false
 	if w.failure.found() && w.failure.clears(did) {
-		w.turn.fixed = w.turn.fixed || w.failure.edited && (w.failure.kind == 0 || w.failure.kind&shell.Test != 0)
-		w.failure = pendingFailure{}
+		solved = w.failure.edited && w.failure.given && did&shell.Test != 0
+		w.failure, w.turn.fixed = pendingFailure{}, w.turn.fixed || solved
 	}
-	// One green run in the middle of a job is routine. It closes something only
-	// when it ends a hunt, or completes a round of different checks.
+	const round = shell.Test | shell.Lint
 	switch {
-	case did&shell.Check == 0, !w.turn.code, w.turn.passed&shell.Test == 0, w.failure.found(), w.openTasks() > 1:
-	case w.turn.fixed:
+	case w.failure.found(), w.openTasks() > 1:
+	case solved:
 		w.reach(DebuggingToNext, false, at, "the failure is fixed and the tests pass")
-	case w.turn.passed&shell.Lint != 0:
+	case w.turn.code && did&round != 0 && w.turn.passed&round == round:
 		w.reach(TaskComplete, false, at, "the change passes its "+w.turn.passed.String())
 	}
 }
@@ -70,14 +69,7 @@ func (w *work) planning(m *move, call *session.Call) {
 			w.reach(PlanningToImplementation, false, at, "the plan is approved")
 		}
 	case session.DraftPlan:
-		if w.turn.looks >= research && !w.turn.plan.found() {
-			w.reach(ResearchToPlanning, false, at, "the research is written up as a plan")
-		}
 		w.turn.plan = at
-	case session.EnterPlan:
-		if w.turn.looks >= research && !w.turn.changed.found() {
-			w.reach(ResearchToPlanning, false, at, "the research is done and planning begins")
-		}
 	}
 }
 
@@ -102,15 +94,15 @@ func (w *work) checklist(m *move, call *session.Call) {
 	}
 	at := clue{move: m, call: call}
 	switch {
-	case w.seam.found() && (w.seam.firm || w.seam.boundary == PlanningToImplementation):
+	case w.seam.found() && (closed && w.seam.firm || w.seam.boundary == PlanningToImplementation):
 	case !closed && call.Tasks != nil && w.openTasks() > 0 && !w.onlyTestingLeft():
 		w.resume(Exploring)
 	case !closed, w.failure.found():
-	case w.openTasks() == 0 && w.turn.exercised && !w.edit.found() && (call.AllTasks || w.turn.passed != 0):
+	// An update to one task does not show whether older ones are open, so it takes more proof.
+	case w.openTasks() == 0 && !w.edit.found() && w.turn.passed&shell.Test != 0 && (call.AllTasks || w.turn.passed != shell.Test):
 		w.reach(TaskComplete, false, at, "the last task is done and checked")
-	case w.turn.code && !w.edit.refused && w.onlyTestingLeft():
-		w.edit = pendingEdit{}
-		w.reach(ImplementationToTesting, false, at, "the code is written and only testing is left")
+	case w.turn.code && w.turn.passed&shell.Build != 0 && w.onlyTestingLeft():
+		w.reach(ImplementationToTesting, false, at, "the code builds and only testing is left")
 	case w.openTasks() > 0:
 		w.resume(Exploring)
 	}
@@ -132,28 +124,30 @@ func (w *work) onlyTestingLeft() bool {
 	})
 }
 
-// giveUp recognises an approach that is dropped for a stated reason: changes
-// thrown away after they failed, with an explanation in any language, or a
-// reply that says so outright and starts nothing new.
+// giveUp recognises an approach that is dropped for a stated reason: failing
+// changes thrown away with an explanation in any language, or a reply that says
+// so outright and starts nothing new.
 func (w *work) giveUp(m *move) {
-	var discard clue
-	for i := range m.Calls {
-		switch effect := m.effects[i]; {
-		case effect.Did&shell.Discard != 0 && effect.Tried&(shell.Check|shell.Run|shell.Write|shell.Commit) == 0:
-			discard = clue{move: m, call: &m.Calls[i]}
+	discards := false
+	for i, effect := range m.effects {
+		switch {
+		case effect.Did&shell.Discard != 0 && effect.Tried&^(shell.Discard|shell.Tidy|shell.Look) == 0:
+			discards = true
 		case m.Calls[i].Action != session.Checklist && effect.Tried != shell.Tidy:
 			return
 		}
 	}
-	if discard.found() {
-		w.turn.discard, w.turn.discardFailed = discard, w.failure.found() && w.turn.changed.found()
-		w.edit, w.failure = pendingEdit{}, pendingFailure{}
-	} else if w.turn.discard.found() && w.turn.discard.move != w.seen[len(w.seen)-1] {
-		w.turn.discard = clue{}
+	failing := w.failure.found() && w.turn.changed.found()
+	if discards {
+		w.turn.discard = m
 	}
-	reverted := w.turn.discard.found()
-	if m.wording.drops && m.wording.explains || reverted && len(m.Text) >= sentence && (m.wording.drops || w.turn.discardFailed) {
+	reverted := discards || w.turn.discard != nil && w.turn.discard == w.seen[len(w.seen)-1]
+	stated := m.wording.drops && m.wording.explains ||
+		len(m.Text) >= sentence && (reverted && m.wording.drops || discards && failing)
+	if discards || stated {
 		w.edit, w.failure = pendingEdit{}, pendingFailure{}
+	}
+	if stated {
 		w.reach(Abandoned, reverted && m.wording.explains, clue{move: m, output: m.Text}, "an approach is dropped and the reason is stated")
 	}
 }

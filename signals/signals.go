@@ -66,9 +66,10 @@ type Seam struct {
 // Phase is where the work stands when nothing is in flight and nothing is over.
 type Phase uint8
 
-// The phases, from the worst place to cut to the best.
+// The phases.
 const (
 	Exploring    Phase = iota // what was just read is about to be used
+	Starting                  // nothing has been done since a compaction
 	Working                   // between two ordinary steps
 	BetweenTurns              // the agent has stopped, or a new prompt is in
 )

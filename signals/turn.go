@@ -11,6 +11,9 @@ import (
 
 // This file follows the end of a turn and the prompt that starts the next.
 
+// research is how many looks make a body of research.
+const research = 4
+
 // Lengths of text, in bytes.
 const (
 	// report is a closing message that accounts for a change.
@@ -33,7 +36,7 @@ func (w *work) endTurn(m *move) {
 	if !unproven || !m.wording.unsolved && (w.failure.idle > 0 || w.failure.edited || w.turn.denied) {
 		w.failure = pendingFailure{}
 	}
-	if w.seam.found() && (w.seam.firm || w.seam.boundary != TaskComplete) {
+	if w.seam.found() && (w.turn.steps > 0 || w.seam.move == m) && (w.seam.firm || w.seam.boundary != TaskComplete) {
 		return
 	}
 	w.seam = proof{}
@@ -55,12 +58,14 @@ func (w *work) closure(m *move, unproven bool) {
 		w.reach(DebuggingToNext, false, at, "the turn ended with the failure fixed and the "+t.passed.String()+" passing")
 	case t.changed.found() && t.passed != 0:
 		w.reach(TaskComplete, true, at, "the turn ended with the "+t.passed.String()+" passing")
+	case !t.changed.found() && t.looks >= research && len(m.Text) >= findings:
+		w.reach(ResearchToPlanning, false, at, "the research is done and its findings are written down")
 	case m.wording.asks:
+	case t.code && !t.exercised && m.wording.testsNext:
+		w.reach(ImplementationToTesting, false, at, "the code is written and its tests come next")
 	case t.changed.found() && (t.exercised || len(m.Text) >= report):
 		w.reach(TaskComplete, false, at, "the turn ended with the change made and reported")
 	case t.changed.found():
-	case t.looks >= research && len(m.Text) >= findings:
-		w.reach(ResearchToPlanning, false, at, "the research is done and its findings are written down")
 	case t.passed != 0 || t.steps > 1 && len(m.Text) >= findings:
 		w.reach(TaskComplete, false, at, "the turn ended with its result delivered")
 	}
@@ -72,7 +77,7 @@ func (w *work) prompt(m *move) {
 	if w.turn.steps > 0 || closing != nil {
 		w.previous = w.turn
 	}
-	w.turn = turn{}
+	w.turn = turn{prompted: true}
 	if m.Plan {
 		w.edit, w.failure = pendingEdit{}, pendingFailure{}
 		w.reach(PlanningToImplementation, false, clue{move: m}, "the prompt hands over an approved plan")
@@ -82,12 +87,16 @@ func (w *work) prompt(m *move) {
 	answers := closing != nil && closing.wording.asks
 	leaves := closing != nil && shared == 0 && len(m.Text) >= request && (own > 0 || !answers && w.seam.found())
 	switch {
+	case w.seam.boundary == ResearchToPlanning && m.wording.asks:
+		w.seam = proof{} // the research goes on
 	case leaves && !w.seam.found():
 		w.edit, w.failure = pendingEdit{}, pendingFailure{}
 		w.reach(TaskComplete, false, clue{move: m}, "the new prompt leaves the recent files and names behind")
 	case leaves:
 		w.seam.firm = w.seam.firm || w.seam.boundary == TaskComplete
-	case w.seam.boundary == ResearchToPlanning && shared > 0:
+	case w.seam.boundary == Abandoned, w.seam.boundary == PlanningToImplementation, w.previous.committed:
+	case shared > 0:
+		// The prompt takes the same work up again.
 		w.seam = proof{}
 	}
 	w.reported(m)

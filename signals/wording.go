@@ -15,6 +15,7 @@ type wording struct {
 	explains  bool // gives a reason
 	diagnoses bool // names the cause of a fault
 	complains bool // reports that something does not work
+	testsNext bool // names testing as the next thing to do
 	unsolved  bool // admits that the work is not done
 }
 
@@ -22,6 +23,7 @@ type wording struct {
 const (
 	intentions = "let me|let's|i'll|i will|i need to|i'm going to|we need to|now|next"
 	changes    = "fix|add|update|change|implement|write|edit|rename|replace|remove|create|modify|refactor|apply|move|make the|rewrite"
+	testing    = "test"
 	dropping   = "abandon|giving up on|give up on|dead end|dead-end|scrap|different approach|another approach|" +
 		"approach won't work|approach will not work|approach doesn't work|approach does not work|approach cannot work|" +
 		"approach can't work|approach is wrong|not viable|dropping this approach|dropping the|drop this approach|ruled out|backing out"
@@ -43,12 +45,15 @@ func readReply(text string) wording {
 	lower := ends(text)
 	w := wording{
 		asks:      asks(text),
-		intends:   intends(lower),
+		intends:   announces(lower, changes),
+		testsNext: announces(lower, testing),
 		drops:     mentions(lower, dropping),
 		diagnoses: mentions(lower, diagnosing),
 		unsolved:  mentions(lower, unfinished),
 	}
-	w.explains = w.drops && (mentions(lower, reasons) || strings.ContainsAny(strings.TrimRight(lower, ": \n"), ":—"))
+	// In a long report the phrase is as likely to be about something else.
+	w.explains = w.drops && (mentions(lower, reasons) || strings.ContainsAny(strings.TrimRight(lower, ": \n"), ":—")) &&
+		(len(text) <= glance || strings.Contains(lower, "approach"))
 	return w
 }
 
@@ -70,11 +75,11 @@ func asks(text string) bool {
 	return strings.HasSuffix(strings.TrimRight(line, `*_)"' `), "?") || strings.Contains(line, "? ") || strings.ContainsAny(line, "？؟")
 }
 
-// intends looks for a verb of change close behind an announcement.
-func intends(lower string) bool {
+// announces looks for one of the verbs close behind a statement of intent.
+func announces(lower, verbs string) bool {
 	for phrase := range strings.SplitSeq(intentions, "|") {
 		for rest, found := after(lower, phrase); found; rest, found = after(rest, phrase) {
-			if mentions(plain.Head(rest, 20), changes) {
+			if mentions(plain.Head(rest, 24), verbs) {
 				return true
 			}
 		}

@@ -43,6 +43,7 @@ type pendingFailure struct {
 	kind   shell.Kind // zero when a person or the agent reported it
 	idle   int
 	edited bool // a fix has been tried
+	given  bool // it was there before the agent changed anything
 }
 
 // A proof is a clue that shows a boundary.
@@ -54,6 +55,8 @@ type proof struct {
 
 // A turn counts what the agent has done since the last prompt.
 type turn struct {
+	// prompted is set when the turn's start is among the steps looked at.
+	prompted     bool
 	steps, looks int
 	// changed is the last change to the project, and code whether any was more than prose.
 	changed clue
@@ -66,10 +69,8 @@ type turn struct {
 	fixed     bool
 	committed bool // with no change since
 	denied    bool
-	// discard threw changes away; discardFailed says that they were failing.
-	discard       clue
-	discardFailed bool
-	closing       *move
+	discard   *move // the last step that threw changes away
+	closing   *move
 }
 
 func (w *work) follow(m *move) {
@@ -86,7 +87,7 @@ func (w *work) follow(m *move) {
 	case session.Notice:
 		w.finished(m.Text)
 	case session.Compaction:
-		*w = work{}
+		*w = work{phase: Starting}
 	}
 	w.seen = append(w.seen, m)
 }
@@ -107,7 +108,7 @@ func (w *work) reply(m *move) {
 		w.failure.idle++
 	}
 	if m.wording.diagnoses && !w.failure.found() {
-		w.failure = pendingFailure{clue: clue{what: "a fault has been diagnosed and not yet fixed", move: m}}
+		w.failure = pendingFailure{clue: clue{what: "a fault has been diagnosed and not yet fixed", move: m}, given: w.pristine()}
 	}
 	if m.wording.intends && !w.edit.refused {
 		w.edit = pendingEdit{clue: clue{what: "a change is described but not written", move: m, output: m.Text}, idle: 1}
@@ -125,6 +126,9 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		w.open = clue{what: "a tool call has no result yet", move: m, call: call}
 	case call.Outcome == session.Denied:
 		w.turn.denied = true
+		if w.edit.call == nil {
+			w.edit = pendingEdit{} // what was announced is off
+		}
 	case call.Action == session.Collect:
 		w.finished(call.Background)
 	case call.Background != "":
@@ -135,10 +139,7 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		w.change(m, call)
 	case session.Shell:
 		w.command(m, call, effect)
-	case session.Read, session.Search:
-		w.turn.looks++
-		w.resume(Exploring)
-	case session.Delegate:
+	case session.Read, session.Search, session.Delegate:
 		w.turn.looks++
 		w.resume(Exploring)
 	case session.EnterPlan, session.DraftPlan, session.OfferPlan:
@@ -175,6 +176,7 @@ func (w *work) change(m *move, call *session.Call) {
 	}
 	if call.Action == session.Write && isPlan(call.Target) {
 		w.turn.plan = at
+		return
 	}
 	w.wrote(at, call.Action == session.Shell || !isProse(call.Target))
 }
@@ -239,27 +241,33 @@ func (w *work) broke(at clue, effect *shell.Effect) {
 		return
 	}
 	at.what, at.output = "the "+effect.Broke.String()+" failed", effect.Failure
-	w.failure = pendingFailure{clue: at, kind: effect.Broke}
+	w.failure = pendingFailure{clue: at, kind: effect.Broke, given: w.failure.given || w.pristine()}
 	w.turn.passed &^= effect.Broke
 	w.seam = proof{}
+}
+
+// pristine reports whether the agent is known to have changed no code in this
+// turn. A long turn starts before the steps that are looked at.
+func (w *work) pristine() bool {
+	return !w.turn.code && w.turn.prompted
 }
 
 // reported notes a failure that the user describes or pastes.
 func (w *work) reported(m *move) {
 	if m.failure != "" || m.wording.complains {
-		w.failure = pendingFailure{clue: clue{what: "the user reported a failure", move: m, output: m.failure}}
+		w.failure = pendingFailure{clue: clue{what: "the user reported a failure", move: m, output: m.failure}, given: true}
 		w.seam = proof{}
 	}
 }
 
 // clears reports whether a command that worked shows that the failure is gone.
 func (f *pendingFailure) clears(did shell.Kind) bool {
-	switch {
-	case f.kind == 0:
+	switch f.kind {
+	case 0:
 		return f.edited && did&shell.Check != 0
-	case f.kind == shell.Run:
+	case shell.Run:
 		return true
-	case f.kind == shell.Build:
+	case shell.Build:
 		return did&(shell.Build|shell.Test) != 0
 	}
 	return f.kind&did&(shell.Test|shell.Lint) != 0 || f.kind&shell.Build != 0 && did == shell.Build && f.edited

@@ -69,8 +69,8 @@ func Newest(p process.Process) (string, error) {
 // Transcripts lists the sessions that were started in a folder.
 func Transcripts(p process.Process, dir string) []string {
 	found := Siblings(filepath.Join(Home(p), "projects", folderName(dir), "any.jsonl"))
-	if real, err := filepath.EvalSymlinks(dir); err == nil && len(found) == 0 && real != dir {
-		return Transcripts(p, real)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && len(found) == 0 && resolved != dir {
+		return Transcripts(p, resolved)
 	}
 	return found
 }

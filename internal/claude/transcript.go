@@ -90,9 +90,19 @@ func (f *transcriptFile) each(offset int64, visit func(session.Step) bool) ([]st
 	if err != nil {
 		return nil, f.describe(err)
 	}
+	gaps, err := Stream(source, isSubagentFile(f.Name()), visit)
+	if err != nil {
+		return nil, f.describe(err)
+	}
+	return gaps, nil
+}
+
+// Stream is [Each] for a transcript that is not in a file. subagent says that
+// it is a subagent's own.
+func Stream(source io.Reader, subagent bool, visit func(session.Step) bool) (gaps []string, err error) {
 	var (
 		lines                = forward{reader: bufio.NewReaderSize(source, 4*chunkSize)}
-		wanted, sidechains   = true, isSubagentFile(f.Name())
+		wanted               = true
 		a                    = assembler{emit: func(step session.Step) { wanted = wanted && visit(step) }}
 		c                    cursor
 		skipped, lastSkipped int
@@ -104,13 +114,13 @@ func (f *transcriptFile) each(offset int64, visit func(session.Step) bool) ([]st
 		}
 		if r := (record{line: number}); !c.record(line, &r) {
 			skipped, lastSkipped = skipped+1, number
-		} else if !r.sidechain || sidechains {
+		} else if !r.sidechain || subagent {
 			a.add(&r)
 		}
 	}
 	a.flush(0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, f.describe(err)
+		return nil, err
 	}
 	return describeSkipped(skipped, lastSkipped), nil
 }

@@ -2,28 +2,45 @@
 // of a session, since they look the same in every human language.
 package names
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 const shortest = 6
 
 // In yields each identifier of six or more characters that ordinary prose would
 // not contain: one with an underscore, a digit or an inner capital.
 func In(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := 0; i < len(text); i++ {
-			if class[text[i]]&opens == 0 {
-				continue
+	return func(yield func(string) bool) { scan(text, false, yield) }
+}
+
+// InJSON is [In] for the values of a JSON text, without decoding it.
+func InJSON(text string) iter.Seq[string] {
+	return func(yield func(string) bool) { scan(text, true, yield) }
+}
+
+func scan(text string, json bool, yield func(string) bool) {
+	for i := 0; i < len(text); {
+		first := text[i]
+		if class[first]&opens == 0 {
+			switch {
+			case first != '\\' || !json:
+				i++
+			case strings.HasPrefix(text[i:], `\u`):
+				i += len(`\u0000`)
+			default:
+				i += len(`\n`)
 			}
-			start, marks := i, byte(0)
-			if text[i] == '_' {
-				marks = odd
-			}
-			for i++; i < len(text) && class[text[i]] != 0; i++ {
-				marks |= class[text[i]]
-			}
-			if i-start >= shortest && marks&odd != 0 && !yield(text[start:i]) {
-				return
-			}
+			continue
+		}
+		start, marks := i, byte(0)
+		for i++; i < len(text) && class[text[i]] != 0; i++ {
+			marks |= class[text[i]]
+		}
+		isName := i-start >= shortest && (marks&odd != 0 || first == '_')
+		if isName && (!json || !strings.HasPrefix(text[i:], `":`)) && !yield(text[start:i]) {
+			return
 		}
 	}
 }

@@ -94,14 +94,13 @@ func classifyGit(args []string) Kind {
 	case verb == "push":
 		return Publish
 	case verb == "revert", verb == "restore" && !has("--staged"), verb == "reset" && has("--hard"),
-		verb == "checkout" && (has("--") || has(".") || len(args) == 2 && hasExtension(args[1])),
-		verb == "stash" && !has("pop") && !has("apply") && !has("list") && !has("show"):
+		verb == "checkout" && (has("--") || has(".") || len(args) == 2 && hasExtension(args[1])):
 		return Discard
 	case verb == "apply", verb == "mv", verb == "rm":
 		return Write
 	case listed(" diff show grep blame ls-files ls-tree cat-file ", verb):
 		return Look
-	case listed(" merge rebase cherry-pick pull bisect clone ", verb):
+	case listed(" stash merge rebase cherry-pick pull bisect clone ", verb):
 		return Run
 	}
 	return Tidy

@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	tt "should-compact/internal/transcripttest"
+)
+
+// A step is one scripted reply, at which the context grows by some tokens.
+type step struct {
+	text, tool string
+	input      tt.Object
+	grow       int
+}
+
+func say(text string, grow int) step { return step{text: text, grow: grow} }
+
+// A summary is a compaction: the steps that had been served, and the size then.
+type summary struct {
+	after, size int
+	request     string
+}
+
+// A model speaks the Anthropic Messages API from a script.
+type model struct {
+	*httptest.Server
+	mu    sync.Mutex
+	steps []step
+	// limit is the size above which the prompt is too long.
+	limit int
+	// aside is the answer to a request that has no tools.
+	aside string
+
+	served, size int
+	requests     []string
+	asides       []string
+	summaries    []summary
+}
+
+const residue = 30_000
+
+func newModel(t *testing.T) *model {
+	t.Helper()
+	m := &model{limit: 200_000, aside: "ok"}
+	m.Server = httptest.NewServer(m)
+	t.Cleanup(m.Close)
+	return m
+}
+
+func (m *model) script(steps ...[]step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.steps = append(m.steps, slices.Concat(steps...)...)
+}
+
+func (m *model) compactions() []summary {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.summaries)
+}
+
+// lastRequest returns the latest request that was answered from the script.
+func (m *model) lastRequest() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests[len(m.requests)-1]
+}
+
+func (m *model) finished() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.served == len(m.steps)
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	var request struct {
+		Model           string
+		Stream          bool
+		Messages, Tools []json.RawMessage
+	}
+	if json.Unmarshal(body, &request) != nil || len(request.Messages) == 0 || strings.Contains(r.URL.Path, "count_tokens") {
+		http.NotFound(w, r)
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	ending := fmt.Sprintf("%s", request.Messages[max(len(request.Messages)-2, 0):])
+	reply, size := step{text: m.aside}, 100
+	switch {
+	case strings.Contains(ending, "create a detailed summary"), strings.Contains(ending, "## Next Move") && !strings.Contains(ending, "SCRIPTED-SUMMARY"):
+		m.summaries = append(m.summaries, summary{m.served, m.size, string(body)})
+		reply.text = "<summary>\n## Objective\n- SCRIPTED-SUMMARY\n\n## Work State\n- none\n\n## Next Move\n- none\n</summary>"
+		size, m.size = m.size, residue
+	case len(request.Tools) == 0:
+		m.asides = append(m.asides, string(body))
+	case m.served == len(m.steps):
+		reply.text, size = "(the script is over)", m.size
+	case m.size+m.steps[m.served].grow > m.limit:
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: %d tokens > %d maximum"}}`, m.limit+1, m.limit)
+		return
+	default:
+		reply = m.steps[m.served]
+		m.served, m.size, m.requests = m.served+1, m.size+cmp.Or(reply.grow, 500), append(m.requests, string(body))
+		size = m.size
+	}
+	id := fmt.Sprintf("%d_%d_%d", m.served, len(m.summaries), len(m.asides))
+	respond(w, request.Stream, reply, tt.Object{
+		"id": "msg_" + id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
+		"usage": tt.Object{"input_tokens": 4, "cache_creation_input_tokens": 0, "cache_read_input_tokens": size - 54, "output_tokens": 50},
+	}, fmt.Sprint("toolu_", m.served))
+}
+
+func respond(w http.ResponseWriter, stream bool, reply step, message tt.Object, callID string) {
+	if !stream {
+		message["content"], message["stop_reason"] = []any{tt.Text(reply.text)}, "end_turn"
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(message)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(kind string, event tt.Object) {
+		event["type"] = kind
+		data, _ := json.Marshal(event)
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, data)
+	}
+	block, delta, reason := tt.Text(""), tt.Object{"type": "text_delta", "text": reply.text}, "end_turn"
+	if reply.tool != "" {
+		input, _ := json.Marshal(reply.input)
+		block = tt.Object{"type": "tool_use", "id": callID, "name": reply.tool, "input": tt.Object{}}
+		delta, reason = tt.Object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"
+	}
+	send("message_start", tt.Object{"message": message})
+	send("content_block_start", tt.Object{"index": 0, "content_block": block})
+	send("content_block_delta", tt.Object{"index": 0, "delta": delta})
+	send("content_block_stop", tt.Object{"index": 0})
+	send("message_delta", tt.Object{"delta": tt.Object{"stop_reason": reason}, "usage": message["usage"]})
+	send("message_stop", tt.Object{})
+}

@@ -1,0 +1,156 @@
+package shell
+
+import (
+	"slices"
+	"testing"
+)
+
+var kinds = map[string]Kind{
+	"go test ./... 2>&1 | tail -20":                     Test | Look,
+	"cd web && npm run test:unit":                       Test,
+	"pnpm --filter api lint":                            Lint,
+	"yarn typecheck":                                    Build,
+	"bun run lint:fix":                                  Format,
+	"npx vitest@2 run":                                  Test,
+	"npm install jest":                                  Run,
+	"python3 -B -m unittest":                            Test,
+	"uv run --frozen pytest -x":                         Test,
+	"pip install pytest":                                Run,
+	"python manage.py test":                             Test,
+	"python scripts/report.py":                          Run,
+	"ruff format . && ruff check .":                     Format | Lint,
+	"cargo +nightly clippy --all":                       Lint,
+	"cargo nextest run":                                 Test,
+	"./gradlew :app:testDebugUnitTest":                  Test,
+	`.\gradlew.bat build`:                               Build,
+	"mvn -q clean install":                              Test,
+	"dotnet test App.sln":                               Test,
+	"bundle exec rspec spec/cart_spec.rb":               Test,
+	"bin/rails test":                                    Test,
+	"MIX_ENV=test mix test":                             Test,
+	"mix credo --strict":                                Lint,
+	"swift build":                                       Build,
+	"xcodebuild -scheme App test":                       Test,
+	"make -C src check":                                 Test,
+	"just lint":                                         Lint,
+	"./scripts/run-tests.sh":                            Test,
+	"bash scripts/test.sh":                              Test,
+	"timeout 60 go test ./...":                          Test,
+	"docker compose exec app pytest":                    Test,
+	`sudo bash -c "cd x && cargo test"`:                 Test,
+	`pwsh -NoProfile -Command "Invoke-Pester"`:          Test,
+	"Set-Location src; if ($?) { dotnet build }":        Build,
+	"git commit -m @'\ngo test (it's fine)\n'@":         Commit,
+	"git -C repo commit -m \"$(cat <<'E'\nmake\nE\n)\"": Commit,
+	"git add -A && git commit -m x && git push":         Tidy | Commit | Publish,
+	"git commit --dry-run":                              Look,
+	"gh pr create --fill":                               Publish,
+	"git checkout -- a.go":                              Discard,
+	"git checkout -b next":                              Tidy,
+	"git restore --staged a.go":                         Tidy,
+	"echo 'git commit -m x'":                            0,
+	"grep -rn 'go test' .":                              Look,
+	"which pytest":                                      Look,
+	"cat > a.go <<'E'\ngit commit\nE":                   Look | Write,
+	"sed -i 's/a/b/' a.go":                              Write,
+	"ls > /dev/null":                                    Look,
+	"python3 - <<'E'\nopen('a', 'w')\nE":                Run | Write,
+}
+
+func TestKinds(t *testing.T) {
+	for line, want := range kinds {
+		if got := Read(line, "", false).Tried; got != want {
+			t.Errorf("%q: tried %011b; want %011b", line, got, want)
+		}
+	}
+}
+
+// outputs are what each tool prints when it fails and when it passes.
+var outputs = []struct{ command, red, green string }{
+	{"go test", "--- FAIL: TestA (0.00s)\nFAIL", "ok  \tshop\t0.1s"},
+	{"go build", "./a.go:3:2: undefined: total", ""},
+	{"npx jest", "Tests:       1 failed, 4 passed, 5 total", "Error: logged on purpose\nTests:       5 passed, 5 total"},
+	{"npx vitest", " Tests  \x1b[31m2 failed\x1b[0m | 3 passed (5)", " Tests  5 passed (5)"},
+	{"npx mocha", "  3 passing (9ms)\n  1 failing", "  4 passing (9ms)"},
+	{"bun test", " 4 pass\n 1 fail", " 5 pass\n 0 fail"},
+	{"npm test", "# pass 4\n# fail 1", "# pass 5\n# fail 0"},
+	{"tsc", "a.ts(1,2): error TS2304: Cannot find name 'x'.", ""},
+	{"eslint .", "✖ 3 problems (2 errors, 1 warning)", ""},
+	{"pytest", "==== 1 failed, 2 passed in 0.12s ====", "Traceback (most recent call last):\n==== 3 passed in 0.12s ===="},
+	{"python -m unittest", "FAILED (failures=1)", "Ran 1 test in 0.0s\n\nOK"},
+	{"mypy .", "Found 2 errors in 1 file (checked 3 source files)", "Success: no issues found in 3 source files"},
+	{"cargo test", "test result: FAILED. 1 passed; 1 failed", "test result: ok. 2 passed; 0 failed"},
+	{"cargo build", "error[E0425]: cannot find value `x`", "warning: unused variable\n    Finished `dev` profile"},
+	{"mvn test", "[INFO] BUILD FAILURE", "[INFO] Tests run: 3, Failures: 0, Errors: 0\n[INFO] BUILD SUCCESS"},
+	{"sbt test", "Tests run: 3, Failures: 1, Errors: 0, Skipped: 0", "Tests run: 3, Failures: 0, Errors: 0, Skipped: 1"},
+	{"gradle test", "BUILD FAILED in 3s", "BUILD SUCCESSFUL in 3s"},
+	{"dotnet test", "Failed!  - Failed:     1, Passed:     2", "Passed!  - Failed:     0, Passed:     3"},
+	{"dotnet build", "    0 Warning(s)\n    2 Error(s)", "    1 Warning(s)\n    0 Error(s)"},
+	{"rspec", "5 examples, 1 failure", "5 examples, 0 failures"},
+	{"rubocop", "3 files inspected, 2 offenses detected", "3 files inspected, no offenses detected"},
+	{"mix test", "1 doctest, 9 tests, 2 failures", "1 doctest, 9 tests, 0 failures"},
+	{"swift test", "Executed 4 tests, with 1 failure (0 unexpected) in 0.1 seconds", "Executed 4 tests, with 0 failures (0 unexpected) in 0.1 seconds"},
+	{"make test", "make[1]: *** [Makefile:3: test] Error 1", "retried after 3 errors from the mock server"},
+	{"Invoke-Pester", "Tests Passed: 4, Failed: 1, Skipped: 0", "Tests Passed: 5, Failed: 0, Skipped: 0"},
+}
+
+func TestFailuresBehindAPipe(t *testing.T) {
+	for _, test := range outputs {
+		if red := Read(test.command+" | tail", test.red, false); red.Broke == 0 || red.Failure == "" || red.Did&Check != 0 {
+			t.Errorf("%s: %q read as %+v", test.command, test.red, red)
+		}
+		if green := Read(test.command+" | tail", test.green, false); green.Broke != 0 || green.Did&Check == 0 {
+			t.Errorf("%s: %q read as %+v", test.command, test.green, green)
+		}
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	for _, test := range []struct {
+		line, output string
+		did, broke   Kind
+	}{
+		{"grep total a.go", "Exit code 1", 0, 0},
+		{"go test ./... | grep FAIL", "Exit code 1", Test | Look, 0},
+		{"pytest", "Exit code 127\nbash: pytest: command not found", 0, 0},
+		{"cd web && npm test", "Exit code 1\nbash: line 1: cd: web: No such file or directory", 0, 0},
+		{"make lint", "Exit code 1\nsomething unusual", 0, Lint},
+		{"python a.py", "Exit code 1\nTraceback (most recent call last):\nKeyError: 'a'", 0, Run},
+		{"git commit -m x", "Exit code 1\nnothing to commit, working tree clean", 0, 0},
+		{"git commit -m x", "Exit code 1\nhusky - pre-commit script failed", 0, Lint},
+		{"git commit -m x && git push", "Exit code 1\n[main (root-commit) 1a2b3c4] x\n ! [rejected] main", Commit, 0},
+	} {
+		if got := Read(test.line, test.output, true); got.Did != test.did || got.Broke != test.broke {
+			t.Errorf("%q with %q: did %b, broke %b; want %b, %b", test.line, test.output, got.Did, got.Broke, test.did, test.broke)
+		}
+	}
+}
+
+func TestCommitsAndFiles(t *testing.T) {
+	if got := Read("git commit -qm x", "", false); got.Did != Commit {
+		t.Errorf("a quiet commit read as %+v", got)
+	}
+	if got := Read("git commit -m x | tail", "nothing to commit", false); got.Did&Commit != 0 {
+		t.Errorf("an empty commit read as %+v", got)
+	}
+	if got := Read("git commit -m x", "[main 1a2b3c4] Fix the Error: case", false); got.Commit != "[main 1a2b3c4] Fix the Error: case" || got.Broke != 0 {
+		t.Errorf("a commit read as %+v", got)
+	}
+	if got := Read("echo a >> b.txt; sed -i s/a/b/ c.go; ls > /tmp/x", "", false).Files; !slices.Equal(got, []string{"b.txt", "c.go"}) {
+		t.Errorf("files = %q", got)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for line := range kinds {
+		f.Add(line, "", false)
+	}
+	for _, test := range outputs {
+		f.Add(test.command, test.red, true)
+	}
+	f.Fuzz(func(t *testing.T, line, output string, failed bool) {
+		if effect := Read(line, output, failed); effect.Did&^effect.Tried != 0 {
+			t.Errorf("did more than it tried: %+v", effect)
+		}
+	})
+}
