@@ -37,6 +37,8 @@ type Step struct {
 	// Tokens is the size of the context once a reply was given, or the size
 	// that a compaction started from.
 	Tokens int
+	// Written is the part of a reply's Tokens that the model wrote.
+	Written int
 	// Added estimates the tokens that this step sent after its own Tokens were
 	// counted: tool results, a prompt, attached files.
 	Added int

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"should-compact/internal/plain"
+	"should-compact/internal/redact"
 	"should-compact/internal/shell"
 	"should-compact/session"
 )
@@ -59,15 +60,21 @@ func (c clue) finding() *Finding {
 		f.Line, f.Detail = c.call.Line, describe(c.call)
 	}
 	if c.output != "" {
-		f.Detail = strings.TrimSpace(f.Detail + " “" + plain.Line(c.output, 100) + "”")
+		f.Detail = strings.TrimSpace(f.Detail + " “" + quote(c.output, 100) + "”")
 	}
 	return f
+}
+
+// quote returns the start of a text, fit to be shown and stored.
+func quote(text string, limit int) string {
+	// Take enough beyond the limit that a secret which straddles it is still recognised.
+	return plain.Line(redact.Text(plain.Head(text, 4*limit)), limit)
 }
 
 func describe(call *session.Call) string {
 	switch call.Action {
 	case session.Shell:
-		return "`" + plain.Line(call.Target, 80) + "`"
+		return "`" + quote(call.Target, 80) + "`"
 	case session.Read, session.Edit, session.Write, session.DraftPlan:
 		return plain.Line(call.Tool+" "+plain.Base(call.Target), 80)
 	}

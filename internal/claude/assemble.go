@@ -114,7 +114,8 @@ func (a *assembler) assistant(r *record) {
 		}
 	}
 	if r.usage.input > 0 {
-		step.Tokens = r.usage.input + outputTokens(step, r.usage.output)
+		step.Written = outputTokens(step, r.usage.output)
+		step.Tokens = r.usage.input + step.Written
 	}
 }
 

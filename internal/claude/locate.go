@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"should-compact/internal/disk"
 	"should-compact/internal/process"
 )
 
@@ -82,6 +83,16 @@ func Siblings(transcript string) (paths []string) {
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasSuffix(name, ".jsonl") && !isSubagentFile(name) {
 			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// TranscriptsUnder lists the sessions in and below any folder, compressed ones too.
+func TranscriptsUnder(root string) (paths []string) {
+	for path := range disk.Files(root) {
+		if strings.HasSuffix(strings.TrimSuffix(path, ".gz"), ".jsonl") && !isSubagentFile(path) {
+			paths = append(paths, path)
 		}
 	}
 	return paths

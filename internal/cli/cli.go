@@ -65,7 +65,7 @@ func newApp(p process.Process) *cli.App {
 		Flags:   assessFlags(),
 		Action:  func(c *cli.Context) error { return assess(c, p) },
 		Commands: []*cli.Command{
-			installCommand(p), uninstallCommand(p), replayCommand(p),
+			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p),
 			configCommand(p), schemaCommand(p), hookCommand(p),
 		},
 		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,

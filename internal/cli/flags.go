@@ -15,11 +15,14 @@ import (
 
 // settingFlags are the settings that can be given on the command line.
 func settingFlags() []cli.Flag {
+	return append(limitFlags(), toggle("dry-run", "decide, but never block"))
+}
+
+func limitFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "wall", Usage: "the `SIZE` by which a compaction must have happened, such as 200k"},
 		&cli.StringFlag{Name: "budget", Usage: "the `SIZE` from which a seam is worth compacting at, or auto"},
 		&cli.StringFlag{Name: "threshold", Usage: "the lowest `SCORE` that may pass (default: 4)"},
-		toggle("dry-run", "decide, but never block"),
 	}
 }
 

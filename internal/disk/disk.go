@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -23,6 +24,19 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
 	}
 	return os.ReadFile(path)
+}
+
+// Files yields the files in and below a folder, passing over what cannot be listed.
+func Files(root string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		// The separator makes a root that is a symbolic link count as its folder.
+		_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && !yield(path) {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
 }
 
 // Missing reports whether an error says that there is no such file.

@@ -1,0 +1,49 @@
+package hindsight
+
+import (
+	"runtime"
+	"sync"
+)
+
+// A History is the outcome of replaying many sessions.
+type History struct {
+	Comparison Comparison `json:"comparison"`
+	Sessions   []Session  `json:"sessions"`
+}
+
+// ReplayAll replays sessions on all cores. It keeps their timelines only if
+// asked to, and calls progress, from one goroutine at a time, as each finishes.
+// A session that cannot be read has its Error set.
+func ReplayAll(names []string, open func(name string) Source, policy Policy, timelines bool, progress func(done int)) History {
+	history := History{Sessions: make([]Session, len(names))}
+	var (
+		workers    sync.WaitGroup
+		mu         sync.Mutex
+		next, done int
+	)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			mu.Lock()
+			defer mu.Unlock()
+			for next < len(names) {
+				i := next
+				next++
+				mu.Unlock()
+				s, err := Replay(names[i], open(names[i]), policy)
+				if err != nil {
+					s.Error = err.Error()
+				}
+				if !timelines {
+					s.Points = nil
+				}
+				mu.Lock()
+				history.Sessions[i] = s
+				history.Comparison.Add(s.Comparison)
+				done++
+				progress(done)
+			}
+		})
+	}
+	workers.Wait()
+	return history
+}

@@ -1,0 +1,148 @@
+//go:build unix
+
+// Package speed times whole processes, each in a pair with a yardstick that
+// runs just before it, and reports the ratio of their medians.
+//
+//	go test ./internal/speed -run '^$' -bench Hook -benchtime 300x
+//	go test ./internal/speed -run '^$' -bench Replay -benchtime 5x
+//
+// SHOULD_COMPACT_BENCH_TRANSCRIPT names a real transcript to use; otherwise the
+// demo session is repeated to 4 MB. The 1 GB cases need that much free disk.
+package speed
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	tt "should-compact/internal/transcripttest"
+)
+
+// A bench is a home with should-compact built and installed in it.
+type bench struct{ home, binary, empty string }
+
+func newBench(b *testing.B) bench {
+	b.Helper()
+	home := b.TempDir()
+	set := bench{home, filepath.Join(home, "should-compact"), filepath.Join(home, "empty")}
+	source := tt.Write(b, filepath.Join(home, "empty.go"), "package main\n\nfunc main() {}\n")
+	for output, input := range map[string]string{set.binary: "../..", set.empty: source} {
+		build := exec.Command("go", "build", "-o", output, input)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if log, err := build.CombinedOutput(); err != nil {
+			b.Fatalf("%v: %s", err, log)
+		}
+	}
+	set.run(b, "", set.binary, "install")
+	return set
+}
+
+// transcript writes the sample, repeated until the file has at least size bytes.
+func (set bench) transcript(b *testing.B, size int) string {
+	b.Helper()
+	sample, err := os.ReadFile(cmp.Or(os.Getenv("SHOULD_COMPACT_BENCH_TRANSCRIPT"), "../demo/session.jsonl"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	file, err := os.CreateTemp(set.home, "*.jsonl")
+	for written := 0; err == nil && written < size; written += len(sample) {
+		_, err = file.Write(sample)
+	}
+	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		b.Fatal(err)
+	}
+	return file.Name()
+}
+
+// run returns how long a process took, its peak memory in MB, and its output.
+func (set bench) run(b *testing.B, stdin string, words ...string) (time.Duration, float64, string) {
+	b.Helper()
+	var stdout, stderr bytes.Buffer
+	command := exec.Command(words[0], words[1:]...)
+	command.Dir, command.Env = set.home, []string{"HOME=" + set.home}
+	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	if stdin != "" {
+		command.Stdout = &stdout
+	}
+	start := time.Now()
+	err := command.Run()
+	took := time.Since(start)
+	if err != nil || stderr.Len() > 0 {
+		b.Fatalf("%s: %v: %s", words, err, &stderr)
+	}
+	peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" {
+		peak /= 1024
+	}
+	return took, peak, stdout.String()
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2])
+}
+
+func BenchmarkHook(b *testing.B) {
+	set := newBench(b)
+	for _, size := range []int{4e6, 1e9} {
+		path := set.transcript(b, size)
+		for _, event := range []string{"PreCompact", "Stop", "PostToolBatch"} {
+			b.Run(fmt.Sprintf("%s/%dMB", event, size/1e6), func(b *testing.B) { set.hook(b, event, path) })
+		}
+	}
+}
+
+// hook gives each run a state that it has to rewrite, and an ask that is vetoed,
+// as all but the last of a hold are.
+func (set bench) hook(b *testing.B, event, transcript string) {
+	tt.Write(b, filepath.Join(set.home, ".claude", "should-compact", "config.jsonc"), `{"wall": "5M", "budget": "4M"}`)
+	tt.Write(b, filepath.Join(set.home, ".claude", "settings.local.json"), `{"autoCompactWindow": 100000}`)
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":%q,"trigger":"auto","model":"m",`+
+		`"context_window":{"context_window_size":5000000},"tool_calls":[{"tool_use_id":"t","tool_response":%q}]}`, event, transcript, strings.Repeat("output\n", 300))
+	var empty, ours []time.Duration
+	peak := 0.0
+	for b.Loop() {
+		tt.Write(b, filepath.Join(set.home, ".claude", "should-compact", "sessions", "s", "state.json"), `{"version":1}`)
+		yardstick, _, _ := set.run(b, payload, set.empty)
+		took, memory, reply := set.run(b, payload, set.binary, "hook")
+		if event == "PreCompact" && !strings.Contains(reply, `"block"`) {
+			b.Fatal("the ask was not vetoed; the transcript must end above 67k tokens with no call open")
+		}
+		empty, ours, peak = append(empty, yardstick), append(ours, took), max(peak, memory)
+	}
+	b.ReportMetric(median(ours), "ns/op")
+	b.ReportMetric(median(ours)/median(empty), "x-empty")
+	b.ReportMetric(peak, "peak-MB")
+}
+
+func BenchmarkReplay(b *testing.B) {
+	jq, err := exec.LookPath("jq")
+	if err != nil {
+		b.Skip("jq is the yardstick, and is not installed")
+	}
+	set := newBench(b)
+	for _, size := range []int{4e6, 40e6, 400e6} {
+		path := set.transcript(b, size)
+		b.Run(fmt.Sprintf("%dMB", size/1e6), func(b *testing.B) {
+			var theirs, ours []time.Duration
+			peak := 0.0
+			for b.Loop() {
+				yardstick, _, _ := set.run(b, "", jq, "-c", ".type", path)
+				took, memory, _ := set.run(b, "", set.binary, "replay", path)
+				theirs, ours, peak = append(theirs, yardstick), append(ours, took), max(peak, memory)
+			}
+			b.ReportMetric(median(ours), "ns/op")
+			b.ReportMetric(median(theirs)/median(ours), "x-faster-than-jq")
+			b.ReportMetric(peak, "peak-MB")
+		})
+	}
+}
