@@ -141,7 +141,7 @@ func (w *work) giveUp(m *move) {
 	if discards {
 		w.turn.discard = m
 	}
-	reverted := discards || w.turn.discard != nil && w.turn.discard == w.seen[len(w.seen)-1]
+	reverted := discards || w.turn.discard != nil && w.turn.discard == w.last
 	stated := m.wording.drops && m.wording.explains ||
 		len(m.Text) >= sentence && (reverted && m.wording.drops || discards && failing)
 	if discards || stated {

@@ -16,14 +16,15 @@ type move struct {
 	effects []shell.Effect
 	wording wording
 	// failure is a program's error report that the user pasted into a prompt.
-	failure string
+	failure  string
+	mentions []mention
 }
 
-func newMove(step session.Step) move {
+func newMove(step session.Step, earlier []move) move {
 	m := move{Step: step}
 	switch step.Kind {
 	case session.Reply:
-		m.wording = readReply(step.Text)
+		m.wording = readReply(step.Text, len(step.Calls) == 0)
 		m.effects = make([]shell.Effect, len(step.Calls))
 		for i := range step.Calls {
 			call := &step.Calls[i]
@@ -35,6 +36,7 @@ func newMove(step session.Step) move {
 		if !step.Plan {
 			m.wording = readPrompt(step.Text)
 			m.failure = shell.FailureIn(step.Text)
+			m.mentions = mentionsIn(step.Text, earlier)
 		}
 	}
 	return m

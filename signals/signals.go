@@ -114,6 +114,7 @@ func (r *Reader) Read(tail session.Tail) Evidence {
 	r.study(tail.Steps)
 	var w work
 	for i := range r.moves {
+		w.followed = i
 		w.follow(&r.moves[i])
 	}
 	return w.evidence()
@@ -131,6 +132,6 @@ func (r *Reader) study(steps []session.Step) {
 	}
 	r.moves = r.moves[:kept]
 	for _, step := range steps[kept:] {
-		r.moves = append(r.moves, newMove(step))
+		r.moves = append(r.moves, newMove(step, r.moves))
 	}
 }

@@ -1,12 +1,7 @@
 package signals
 
 import (
-	"strings"
-
-	"should-compact/internal/names"
-	"should-compact/internal/plain"
 	"should-compact/internal/shell"
-	"should-compact/session"
 )
 
 // This file follows the end of a turn and the prompt that starts the next.
@@ -83,7 +78,7 @@ func (w *work) prompt(m *move) {
 		w.reach(PlanningToImplementation, false, clue{move: m}, "the prompt hands over an approved plan")
 		return
 	}
-	own, shared := w.overlap(m.Text)
+	own, shared := overlap(m.mentions, w.followed)
 	answers := closing != nil && closing.wording.asks
 	leaves := closing != nil && shared == 0 && len(m.Text) >= request && (own > 0 || !answers && w.seam.found())
 	switch {
@@ -100,48 +95,4 @@ func (w *work) prompt(m *move) {
 		w.seam = proof{}
 	}
 	w.reported(m)
-}
-
-// overlap counts the code names and file names of a prompt that are its own,
-// and those that it shares with the recent replies.
-func (w *work) overlap(prompt string) (own, shared int) {
-	const most = 12
-	prompt = plain.Head(prompt, 2000)
-	count := func(name string) bool {
-		if w.recalls(name) {
-			shared++
-		} else {
-			own++
-		}
-		return own+shared < most
-	}
-	for name := range names.In(prompt) {
-		if !count(name) {
-			return own, shared
-		}
-	}
-	for word := range strings.FieldsSeq(prompt) {
-		name := plain.Base(strings.Trim(word, "`'\"()@,.:;?!"))
-		if dot := strings.LastIndexByte(name, '.'); dot > 1 && len(name)-dot <= 5 && !count(name) {
-			break
-		}
-	}
-	return own, shared
-}
-
-func (w *work) recalls(name string) bool {
-	for _, m := range w.seen {
-		if m.Kind != session.Reply {
-			continue
-		}
-		if strings.Contains(m.Text, name) {
-			return true
-		}
-		for i := range m.Calls {
-			if strings.Contains(m.Calls[i].Input, name) || strings.Contains(m.Calls[i].Target, name) {
-				return true
-			}
-		}
-	}
-	return false
 }

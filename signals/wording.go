@@ -38,18 +38,17 @@ const (
 // glance is how much of each end of a text is searched for phrases.
 const glance = 400
 
-func readReply(text string) wording {
+// readReply looks only for what matters in a reply of its kind.
+func readReply(text string, closing bool) wording {
 	if text == "" {
 		return wording{}
 	}
 	lower := ends(text)
-	w := wording{
-		asks:      asks(text),
-		intends:   announces(lower, changes),
-		testsNext: announces(lower, testing),
-		drops:     mentions(lower, dropping),
-		diagnoses: mentions(lower, diagnosing),
-		unsolved:  mentions(lower, unfinished),
+	w := wording{drops: mentions(lower, dropping)}
+	if closing {
+		w.asks, w.testsNext, w.unsolved = asks(text), announces(lower, testing), mentions(lower, unfinished)
+	} else {
+		w.intends, w.diagnoses = announces(lower, changes), mentions(lower, diagnosing)
 	}
 	// In a long report the phrase is as likely to be about something else.
 	w.explains = w.drops && (mentions(lower, reasons) || strings.ContainsAny(strings.TrimRight(lower, ": \n"), ":—")) &&

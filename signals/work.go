@@ -26,8 +26,9 @@ type work struct {
 	previous   turn
 	tasks      []session.Task
 	background []clue
-	// seen holds the moves so far, for comparing a new prompt with them.
-	seen []*move
+	// followed counts the moves before the current one, and last is the latest of them.
+	followed int
+	last     *move
 }
 
 // A pendingEdit is a change that is under way.
@@ -89,7 +90,7 @@ func (w *work) follow(m *move) {
 	case session.Compaction:
 		*w = work{phase: Starting}
 	}
-	w.seen = append(w.seen, m)
+	w.last = m
 }
 
 func (w *work) reply(m *move) {

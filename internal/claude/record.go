@@ -88,7 +88,7 @@ func (c *cursor) record(line []byte, r *record) bool {
 		return false
 	}
 	c.members(func(name []byte) { c.recordMember(name, r) })
-	return c.err == nil
+	return c.finished()
 }
 
 func (c *cursor) recordMember(name []byte, r *record) {

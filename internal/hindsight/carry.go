@@ -35,7 +35,14 @@ func (c *carry) reset() {
 	clear(c.firstCut)
 }
 
-func (c *carry) observe(step *session.Step) {
+// A costed step comes with the carry-over of the cut that lies ahead replies
+// behind it, which is now known.
+type costed struct {
+	session.Step
+	cost int
+}
+
+func (c *carry) observe(step session.Step) costed {
 	if c.firstCut == nil || len(c.firstCut) > mostNames || step.Kind == session.Compaction {
 		c.reset()
 	}
@@ -54,6 +61,8 @@ func (c *carry) observe(step *session.Step) {
 			c.see(names.In(step.Calls[i].Output), c.reply)
 		}
 	}
+	// In a ring of ahead+1 slots, the next one is that of the oldest cut.
+	return costed{step, min(c.lost[(c.reply+1)%len(c.lost)], mostLost)}
 }
 
 func (c *carry) see(found iter.Seq[string], cut int) {
@@ -73,6 +82,3 @@ func (c *carry) use(found iter.Seq[string]) {
 		c.firstCut[key] = c.reply
 	}
 }
-
-// cost returns the carry-over of the cut that lies exactly ahead replies back.
-func (c *carry) cost() int { return min(c.lost[(c.reply-ahead)%len(c.lost)], mostLost) }

@@ -63,22 +63,25 @@ const (
 // Replay reads a session to its end.
 func Replay(name string, source Source, policy Policy) (Session, error) {
 	r := replay{Session: Session{Name: name}, policy: policy, stride: 1, races: races{threshold: policy.Threshold}}
-	// Parsing and judging take about as long as each other, so they overlap.
-	const batchSize = 32
-	batches, finished := make(chan []session.Step, 2), make(chan struct{})
+	// Reading and counting names take about as long as judging, so the two overlap.
+	const batchSize = 16
+	batches, finished := make(chan []costed, 4), make(chan struct{})
 	go func() {
 		defer close(finished)
 		for batch := range batches {
-			for _, step := range batch {
-				r.follow(step)
+			for i := range batch {
+				r.follow(&batch[i])
 			}
 		}
 	}()
-	var batch []session.Step
+	var (
+		batch []costed
+		names carry
+	)
 	gaps, err := source(func(step session.Step) bool {
-		if batch = append(batch, step); len(batch) == batchSize {
+		if batch = append(batch, names.observe(step)); len(batch) == batchSize {
 			batches <- batch
-			batch = make([]session.Step, 0, batchSize)
+			batch = make([]costed, 0, batchSize)
 		}
 		return true
 	})
@@ -106,9 +109,10 @@ type replay struct {
 	base    int
 }
 
-func (r *replay) follow(step session.Step) {
-	r.tail.Push(step)
-	r.races.observe(&step)
+func (r *replay) follow(next *costed) {
+	step := &next.Step
+	r.tail.Push(*step)
+	r.races.observe(next)
 	switch step.Kind {
 	case session.Compaction:
 		r.compacted(step)
@@ -121,13 +125,13 @@ func (r *replay) follow(step session.Step) {
 		if r.since != nil {
 			r.since.Steps++
 		}
-		r.judge(&step)
+		r.judge(step)
 	case session.Prompt:
-		r.judge(&step)
+		r.judge(step)
 	}
 }
 
-func (r *replay) compacted(step session.Step) {
+func (r *replay) compacted(step *session.Step) {
 	// A session that was forked from another can begin with a compaction.
 	if r.last.Tokens > 0 {
 		point := r.last

@@ -62,9 +62,8 @@ type race struct {
 }
 
 type races struct {
-	threshold int
-	carry     carry
-	counted   int
+	threshold      int
+	reply, counted int
 	// waiting holds the asks whose cost the next replies have yet to show.
 	waiting []ask
 	running []race
@@ -72,22 +71,22 @@ type races struct {
 	result  Comparison
 }
 
-func (r *races) observe(step *session.Step) {
-	r.carry.observe(step)
+func (r *races) observe(step *costed) {
 	switch step.Kind {
 	case session.Compaction:
 		r.waiting, r.running, r.next = nil, nil, 0
 	case session.Reply:
+		r.reply++
 		r.counted = step.Tokens - step.Written
-		for len(r.waiting) > 0 && r.waiting[0].reply == r.carry.reply-ahead {
-			r.run(r.waiting[0], r.carry.cost())
+		for len(r.waiting) > 0 && r.waiting[0].reply == r.reply-ahead {
+			r.run(r.waiting[0], step.cost)
 			r.waiting = r.waiting[1:]
 		}
 	}
 }
 
 func (r *races) ask(step *session.Step, m seam.Moment, score int) {
-	a := ask{reply: r.carry.reply, counted: r.counted, moment: m, score: score}
+	a := ask{reply: r.reply, counted: r.counted, moment: m, score: score}
 	a.atSeam = step.Kind == session.Prompt || slices.ContainsFunc(step.Calls, delivers)
 	// Of several prompts in a row, only the last led to a model call.
 	if last := len(r.waiting) - 1; step.Kind == session.Prompt && last >= 0 && r.waiting[last].reply == a.reply && r.waiting[last].moment.Evidence.Phase == signals.BetweenTurns {
@@ -97,7 +96,7 @@ func (r *races) ask(step *session.Step, m seam.Moment, score int) {
 }
 
 func delivers(call session.Call) bool {
-	return call.Action == session.Shell && call.Outcome == session.Done && strings.Contains(call.Target, "git ") &&
+	return call.Action == session.Shell && call.Outcome == session.Done && (strings.Contains(call.Target, " commit") || strings.Contains(call.Target, "git push")) &&
 		shell.Read(call.Target, "", false).Did&(shell.Commit|shell.Publish) != 0
 }
 

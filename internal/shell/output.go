@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"should-compact/internal/plain"
@@ -61,7 +62,7 @@ var openers = [...]marker{
 	{"! [rejected]", refused}, {"! [remote rejected]", refused}, {"fatal: ", refused}, {"error: pathspec", refused},
 }
 
-// phrases match anywhere in a line.
+// phrases match anywhere in a line. The first that does counts.
 var phrases = [...]marker{
 	{"command not found", misfire}, {"is not recognized as", misfire}, {"unrecognized subcommand", misfire},
 	{"Missing script", misfire}, {"No rule to make target", misfire}, {": cd: ", misfire}, {":cd:", misfire},
@@ -75,13 +76,21 @@ func scan(output string) report {
 	if len(output) > 2*scanned {
 		output = plain.Head(output, scanned) + "\n" + plain.Foot(output, scanned)
 	}
+	output = plain.StripEscapes(output)
+	// One search of the whole output rules out most phrases for every line.
+	present := make([]marker, 0, len(phrases))
+	for _, phrase := range phrases {
+		if strings.Contains(output, phrase.text) {
+			present = append(present, phrase)
+		}
+	}
 	r := report{empty: true}
-	for line := range strings.Lines(plain.StripEscapes(output)) {
+	for line := range strings.Lines(output) {
 		line = plain.Head(strings.TrimSpace(line), 300)
 		if line == "" {
 			continue
 		}
-		if m, found := meaningOf(line); found {
+		if m, found := meaningOf(line, present); found {
 			r.note(m, line)
 		}
 		if r.commit == "" && isCommitLine(line) {
@@ -102,7 +111,7 @@ func FailureIn(text string) string {
 
 // IsFailure reports whether one line of output tells of a failure.
 func IsFailure(line string) bool {
-	m, found := meaningOf(plain.Head(strings.TrimSpace(line), 300))
+	m, found := meaningOf(plain.Head(strings.TrimSpace(line), 300), phrases[:])
 	return found && m <= crash
 }
 
@@ -127,17 +136,13 @@ func (r *report) note(m meaning, line string) {
 	}
 }
 
-func meaningOf(line string) (meaning, bool) {
+func meaningOf(line string, phrases []marker) (meaning, bool) {
 	if line == "" {
 		return 0, false
 	}
-	for i := range phrases {
-		if phrases[i].meaning == symptom {
-			break
-		}
-		if strings.Contains(line, phrases[i].text) {
-			return phrases[i].meaning, true
-		}
+	at := slices.IndexFunc(phrases, func(phrase marker) bool { return strings.Contains(line, phrase.text) })
+	if at >= 0 && phrases[at].meaning != symptom {
+		return phrases[at].meaning, true
 	}
 	for i := range openers {
 		if openers[i].text[0] == line[0] && strings.HasPrefix(line, openers[i].text) {
@@ -150,19 +155,17 @@ func meaningOf(line string) (meaning, bool) {
 	if m, found := tally(line); found {
 		return m, true
 	}
-	for i := range phrases {
-		if phrases[i].meaning == symptom && strings.Contains(line, phrases[i].text) {
-			return symptom, true
-		}
-	}
-	return symptom, isDiagnostic(line)
+	return symptom, at >= 0 || isDiagnostic(line)
 }
 
 // isCommitLine matches "[main 1a2b3c4] subject", root commits included.
 func isCommitLine(line string) bool {
+	if line[0] != '[' {
+		return false
+	}
 	head, _, closed := strings.Cut(line, "] ")
 	hash := head[strings.LastIndexByte(head, ' ')+1:]
-	return closed && line[0] == '[' && len(hash) >= 7 && len(hash) < len(head) && strings.Trim(hash, "0123456789abcdef") == ""
+	return closed && len(hash) >= 7 && len(hash) < len(head) && strings.Trim(hash, "0123456789abcdef") == ""
 }
 
 // isDiagnostic matches a compiler's "file.ext:line:column: message".

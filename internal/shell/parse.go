@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -26,6 +27,9 @@ type script struct {
 	filtered bool
 }
 
+// parsers keeps the buffers of parsers that are not in use.
+var parsers sync.Pool
+
 func parse(line string) script {
 	var s script
 	s.addLine(plain.Head(line, maxLine), 0)
@@ -33,7 +37,12 @@ func parse(line string) script {
 }
 
 func (s *script) addLine(line string, depth int) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(withoutHereStrings(line)), "")
+	parser, _ := parsers.Get().(*syntax.Parser)
+	if parser == nil {
+		parser = syntax.NewParser()
+	}
+	file, err := parser.Parse(strings.NewReader(withoutHereStrings(line)), "")
+	parsers.Put(parser)
 	if err != nil {
 		s.addLoosely(line, depth)
 		return

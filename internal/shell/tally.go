@@ -17,22 +17,18 @@ const (
 // tally reads a closing count such as "2 failed, 8 passed", "Failures: 0" or
 // "# fail 3", in whichever order the tool writes numbers and words.
 func tally(line string) (meaning, bool) {
-	if len(line) > 160 || !strings.ContainsAny(line, "0123456789") {
+	if len(line) > 160 {
 		return 0, false
 	}
-	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool {
-		return r > '~' || strings.ContainsRune(" \t,;:=|#[]", r)
-	})
-	bad, good := false, false
-	for i, word := range words {
-		word = strings.Trim(word, "(.-")
-		if word != "error(s)" && word != "warning(s)" {
+	words, bad, good := make([]string, 0, 16), false, false
+	for word := range strings.FieldsFuncSeq(line, separatesCounts) {
+		if word = strings.Trim(strings.ToLower(word), "(.-"); !strings.HasSuffix(word, "(s)") {
 			word = strings.TrimRight(word, ").")
 		}
-		words[i] = word
 		if word != "" && !isDigit(word[0]) && !listed(badCounts, word) && !listed(goodCounts, word) && !listed(summaryWords, word) {
 			return 0, false
 		}
+		words = append(words, word)
 	}
 	for i, word := range words {
 		isBad := listed(badCounts, word)
@@ -51,6 +47,14 @@ func tally(line string) (meaning, bool) {
 		return verdict, true
 	}
 	return passed, good
+}
+
+func separatesCounts(r rune) bool {
+	switch r {
+	case ' ', '\t', ',', ';', ':', '=', '|', '#', '[', ']':
+		return true
+	}
+	return r > '~'
 }
 
 // labelled reports whether the word is written as a label, before its number.
