@@ -28,6 +28,8 @@ func handlerFor(event string) handler {
 	switch event {
 	case "PreCompact":
 		return preCompact
+	case "PostCompact":
+		return postCompact
 	case "Stop":
 		return stop
 	case "SessionStart":

@@ -33,6 +33,7 @@ type Payload struct {
 
 	Trigger string `json:"trigger,omitempty" jsonschema_description:"PreCompact: auto or manual."`
 	Source  string `json:"source,omitempty" jsonschema_description:"SessionStart: startup, resume, clear, compact or fork."`
+	Summary string `json:"compact_summary,omitempty" jsonschema_description:"PostCompact: the summary."`
 	ToModel string `json:"to_model,omitempty" jsonschema_description:"PostModelSwitch: the new model."`
 
 	Model         modelName `json:"model,omitempty"`

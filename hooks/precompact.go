@@ -1,10 +1,10 @@
 package hooks
 
 import (
-	"os"
 	"slices"
 	"time"
 
+	"should-compact/internal/checkpoint"
 	"should-compact/internal/claude"
 	"should-compact/internal/live"
 	"should-compact/internal/store"
@@ -26,7 +26,10 @@ func preCompact(s *live.Session, payload Payload) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	var j live.Judgement
+	var (
+		j     live.Judgement
+		saved store.State
+	)
 	err = s.Update(func(state *store.State) error {
 		j = s.Judge(tail.Tail, state)
 		asked := ""
@@ -41,18 +44,44 @@ func preCompact(s *live.Session, payload Payload) (Reply, error) {
 			Subagent:   s.Agent != "",
 			Since:      s.Progress(tail.Tail, state),
 		})
-		state.Asked = asked
+		state.Asked, state.Expected = asked, store.Expected{}
+		if !j.Block && j.Decision.Rule != seam.Delegating {
+			s.Expect(j, originOf(s, j), state)
+		}
+		s.Narrate(j, state)
+		saved = *state
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		// Without a record of this ask, a recovery could not be told from it.
 		return Reply{}, err
-	case j.Block:
-		reason := "should-compact: " + j.String() + "; " + j.Decision.Reason
-		return Reply{Output: encode(map[string]string{"decision": "block", "reason": reason}), Judgement: &j}, nil
 	}
-	return Reply{Judgement: &j}, nil
+	reply, action := Reply{Judgement: &j}, "pass"
+	if j.Block || j.Decision.Spared {
+		action = "block"
+	}
+	s.RecordDecision(j, action, j.Decision.Rule, saved)
+	switch {
+	case j.Block:
+		reply.Output = encode(map[string]string{"decision": "block", "reason": "should-compact: " + j.String() + "; " + j.Decision.Reason})
+	case s.Settings.Enabled && !s.Settings.DryRun:
+		// Anything but a veto goes into the summary prompt word for word, so this is not JSON.
+		reply.Output = checkpoint.Instructions(j.Assessment) + "\n"
+	}
+	return reply, nil
+}
+
+// originOf says who chose the moment of a compaction that is let through.
+func originOf(s *live.Session, j live.Judgement) string {
+	switch j.Decision.Rule {
+	case seam.Manual:
+		return store.ByUser
+	case seam.Bar, seam.Threshold, seam.AtTheWall, seam.AtTheWindow:
+		if inForce, users := s.Host.Windows(j.Model.Name); !s.Settings.DryRun && (inForce != users || !j.Signals.AtTheWall) {
+			return store.ByGate
+		}
+	}
+	return store.ByHost
 }
 
 // awaitTail reads the transcript once it has caught up with the ask, and
@@ -66,21 +95,13 @@ func awaitTail(s *live.Session, payload Payload, hurry bool) (tail claude.Tail, 
 		if behind, err = lagging(s, payload, tail); err != nil || !behind {
 			return tail, false, err
 		}
-		for size := tail.Bytes; size == tail.Bytes; size = sizeOf(s.Transcript) {
+		for size := tail.Bytes; size == tail.Bytes; size = s.Bytes() {
 			if time.Now().After(deadline) {
 				return tail, true, nil
 			}
 			time.Sleep(lagPoll)
 		}
 	}
-}
-
-func sizeOf(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
 }
 
 // lagging reports whether the file lacks the prompt or the step that the host

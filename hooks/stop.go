@@ -13,11 +13,13 @@ import (
 func stop(s *live.Session, payload Payload) (Reply, error) {
 	tail, unread := s.Tail() // the window is worth noting even without a transcript
 	var reply Reply
+	orphan := false
 	err := s.Update(func(state *store.State) error {
 		payload.report(state)
 		state.Prompt, state.Batch = "", nil
 		j := s.Judge(payload.complete(tail.Tail), state)
-		reply.Judgement = &j
+		reply.Judgement, orphan = &j, !state.Forked.IsZero() && !state.Inherited
+		s.Narrate(j, state)
 		size, budget := j.Moment.Size, j.Moment.Limits.Budget
 		if j.Verdict == seam.Compact && budget > 0 && size >= budget && state.Announced != j.Moment.Evidence.Seam.StepID {
 			state.Announced = j.Moment.Evidence.Seam.StepID
@@ -27,6 +29,10 @@ func stop(s *live.Session, payload Payload) (Reply, error) {
 	})
 	if err != nil {
 		return Reply{}, err
+	}
+	if orphan && unread == nil {
+		// A fork has no transcript at its start; this is the first chance to find its parent.
+		return reply, s.Inherit()
 	}
 	return reply, unread
 }

@@ -32,3 +32,22 @@ func doubt(s *live.Session, model string) error {
 		return nil
 	})
 }
+
+func sessionStart(s *live.Session, payload Payload) (Reply, error) {
+	switch payload.Source {
+	case "compact":
+		return restore(s)
+	case "resume", "fork":
+		// The model can be changed on the command line, with no hook to say so.
+		err := doubt(s, "")
+		// Older clients call a fork a resume, of a session that has no file yet.
+		if err == nil && (payload.Source == "fork" || s.Bytes() == 0) {
+			err = s.Update(func(state *store.State) error {
+				state.Forked = s.Process.Now()
+				return nil
+			})
+		}
+		return Reply{}, err
+	}
+	return Reply{}, s.Store.CollectNowAndThen()
+}

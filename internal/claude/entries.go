@@ -17,6 +17,7 @@ var events = [...]struct {
 }{
 	{"PreCompact", 60},
 	{"SessionStart", 30},
+	{"PostCompact", 30},
 	{"Stop", 10},
 	{"PostToolBatch", 10},
 	{"PostModelSwitch", 10},

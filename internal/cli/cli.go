@@ -66,6 +66,7 @@ func newApp(p process.Process) *cli.App {
 		Action:  func(c *cli.Context) error { return assess(c, p) },
 		Commands: []*cli.Command{
 			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p),
+			checkpointCommand(p), pinCommand(p), logCommand(p), gcCommand(p),
 			configCommand(p), schemaCommand(p), hookCommand(p),
 		},
 		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,

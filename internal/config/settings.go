@@ -11,12 +11,15 @@ type Settings struct {
 	Budget    Budget    `json:"budget,omitempty" jsonschema_description:"The size from which a seam is worth compacting at."`
 	Threshold Threshold `json:"threshold,omitempty" jsonschema_description:"The lowest score at which a compaction may pass."`
 
+	RestoreChars Chars `json:"restore_chars,omitempty" jsonschema_description:"A restored checkpoint is shorter than this; 0 restores nothing."`
+	History      bool  `json:"history,omitempty" jsonschema:"default=true" jsonschema_description:"Keep a history of decisions and compactions."`
+
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`
 }
 
 func defaults() Settings {
-	return Settings{Enabled: true, Threshold: 4, Sources: map[string]Source{}}
+	return Settings{Enabled: true, Threshold: 4, RestoreChars: mostChars, History: true, Sources: map[string]Source{}}
 }
 
 // A field ties a key to its place in the settings.
@@ -35,5 +38,7 @@ func (s *Settings) fields() []field {
 		{key: "wall", value: &s.Wall},
 		{key: "budget", value: &s.Budget},
 		{key: "threshold", value: &s.Threshold},
+		{key: "restore_chars", value: &s.RestoreChars},
+		{key: "history", value: (*toggle)(&s.History)},
 	}
 }

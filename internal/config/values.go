@@ -118,6 +118,28 @@ func (Threshold) JSONSchema() *jsonschema.Schema {
 	return s
 }
 
+// Chars is a length of text that a host will take whole.
+type Chars int
+
+// mostChars is the length above which Claude Code passes on only a preview.
+const mostChars = 10_000
+
+func (c *Chars) kinds() string { return "0" }
+func (c *Chars) get() any      { return int(*c) }
+func (c *Chars) set(typed string) error {
+	if n, err := tokens.Parse(typed); err == nil {
+		typed = strconv.Itoa(n)
+	}
+	return setWhole((*int)(c), typed, 0, mostChars)
+}
+
+// JSONSchema gives the range of lengths.
+func (Chars) JSONSchema() *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "integer", Default: mostChars}
+	setRange(s, "0", strconv.Itoa(mostChars))
+	return s
+}
+
 func setWhole(to *int, typed string, least, most int) error {
 	n, err := strconv.Atoi(typed)
 	if err != nil || n < least || n > most {

@@ -6,12 +6,14 @@ package live
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"should-compact/internal/claude"
 	"should-compact/internal/config"
 	"should-compact/internal/process"
 	"should-compact/internal/store"
+	"should-compact/session"
 )
 
 // Options adjust the settings for one run.
@@ -133,6 +135,21 @@ func (p Project) find(id string) (string, error) {
 
 // Tail reads the end of the session.
 func (s *Session) Tail() (claude.Tail, error) { return claude.ReadTail(s.Transcript, !s.quick) }
+
+// Each reads the session from its start, until visit returns false.
+func (s *Session) Each(visit func(session.Step) bool) error {
+	_, err := claude.Each(s.Transcript, 0, visit)
+	return err
+}
+
+// Bytes returns the size of the transcript, or zero when there is none.
+func (s *Session) Bytes() int64 {
+	info, err := os.Stat(s.Transcript)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
 
 // State returns the session's state as it is stored.
 func (s *Session) State() (store.State, error) { return s.Files.State(s.Agent) }

@@ -70,7 +70,7 @@ func update[T any, D interface {
 	value := D(new(T))
 	before, err := load(path, value)
 	if errors.Is(err, errCorrupt) {
-		err = s.setAside(path)
+		err = s.keepCopy(path)
 	}
 	if err != nil {
 		return err

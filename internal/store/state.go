@@ -24,13 +24,37 @@ type State struct {
 	Asked string `json:"asked,omitzero"`
 	// Announced is the step that proved the last seam shown to the user.
 	Announced string `json:"announced,omitzero"`
+	// Verdict is the last one written to the session log.
+	Verdict string `json:"verdict,omitzero"`
+	// Forked is when the session was forked from another, and Inherited is set
+	// once any parent's facts have been copied.
+	Forked    time.Time `json:"forked,omitzero"`
+	Inherited bool      `json:"inherited,omitzero"`
+	// Passes are the times of the latest asks that were let through.
+	Passes []time.Time `json:"passes,omitempty"`
+	// Expected describes the compaction that is under way.
+	Expected Expected `json:"expected,omitzero"`
 	// Compacted describes the latest compaction.
 	Compacted Compacted `json:"compacted,omitzero"`
 }
 
+// Expected is what is known of a compaction before it lands.
+type Expected struct {
+	At     time.Time `json:"at,omitzero"`
+	Origin string    `json:"origin,omitzero"`
+	Tokens int       `json:"tokens,omitzero"`
+	Score  int       `json:"score,omitzero"`
+	Model  string    `json:"model,omitzero"`
+	Pruned bool      `json:"pruned,omitzero"`
+}
+
 // Compacted is where a session stood at a compaction.
 type Compacted struct {
-	At time.Time `json:"at,omitzero"`
+	At     time.Time `json:"at,omitzero"`
+	Origin string    `json:"origin,omitzero"`
+	Tokens int       `json:"tokens,omitzero"`
+	// Awaits is the second of the two events that report it, until that arrives.
+	Awaits string `json:"awaits,omitzero"`
 	// Offset is the size of the transcript then, and Base the size of the
 	// context at the first reply after it, once that has been looked up.
 	Offset int64 `json:"offset,omitzero"`

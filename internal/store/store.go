@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"should-compact/internal/disk"
 )
 
 // patience is the longest that a lock is waited for.
@@ -79,9 +81,13 @@ func (s Store) Locked(path string, do func() error) error {
 	return do()
 }
 
-// setAside keeps a corrupt file under another name, so that it can be rebuilt.
-func (s Store) setAside(path string) error {
-	return os.Rename(path, fmt.Sprintf("%s.corrupt-%d", path, s.Now().UnixNano()))
+// keepCopy sets a damaged file aside, so that it can be rebuilt and nothing is lost.
+func (s Store) keepCopy(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(fmt.Sprintf("%s.corrupt-%d", path, s.Now().UnixNano()), data, 0o600, false)
 }
 
 // SafeID returns a name that passes [CheckID], for a session that is only known by its file.

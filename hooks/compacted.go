@@ -1,0 +1,44 @@
+package hooks
+
+import (
+	"errors"
+
+	"should-compact/internal/checkpoint"
+	"should-compact/internal/live"
+)
+
+// restore hands the checkpoint to the agent after a compaction. It is built
+// here, from the transcript, so it does not depend on PreCompact having run.
+func restore(s *live.Session) (Reply, error) {
+	// A subagent must not get its parent's, and may not have said who it is.
+	tail, _ := s.Tail()
+	if s.Agent == "" && delegating(tail) {
+		return Reply{}, nil
+	}
+	var c checkpoint.Checkpoint
+	var unread, unsaved error
+	if s.Agent == "" {
+		c, unread = s.Checkpoint()
+		unsaved = s.Remember(c.Facts())
+	}
+	_, unrecorded := s.Landed("SessionStart", "PostCompact", false, c.Messages)
+	var reply Reply
+	if text := s.Restoration(c); text != "" && !s.Settings.DryRun {
+		reply.Output = encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": text}})
+	}
+	return reply, errors.Join(unread, unsaved, unrecorded)
+}
+
+// postCompact records what the summary dropped.
+func postCompact(s *live.Session, payload Payload) (Reply, error) {
+	tail, _ := s.Tail()
+	if s.Agent != "" || delegating(tail) {
+		return Reply{}, nil
+	}
+	c, unread := s.Checkpoint()
+	_, err := s.Landed("PostCompact", "SessionStart", payload.Trigger == "manual", c.Messages)
+	if err = errors.Join(unread, err); err == nil && payload.Summary != "" && s.Settings.History {
+		err = s.Store.Audit(s.ID, c.Dropped(payload.Summary))
+	}
+	return Reply{}, err
+}

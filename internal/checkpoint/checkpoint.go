@@ -1,0 +1,83 @@
+// Package checkpoint records what a summary tends to drop, and writes it out
+// for the agent that carries on. It keeps the user's words as they were said
+// and never hunts them for keywords, since few real rules contain any.
+//
+// Feed a session to a [Builder], then call [Checkpoint.Render].
+package checkpoint
+
+import "should-compact/internal/store"
+
+// An Item is one thing worth keeping, and where the transcript shows it.
+type Item struct {
+	Text string `json:"text"`
+	Line int    `json:"line,omitzero"`
+	// Source is the ID of the step or call.
+	Source string `json:"source,omitzero"`
+	// Inherited marks an item whose line is in the session that this one was forked from.
+	Inherited bool `json:"inherited,omitzero"`
+}
+
+// Words are something that the user said.
+type Words struct {
+	Item
+	// Correction marks words that stopped or redirected the agent.
+	Correction bool `json:"correction,omitzero"`
+	// Occasion says when they were said, if not as a prompt, and About quotes
+	// the question or the call that they answer.
+	Occasion string `json:"occasion,omitzero"`
+	About    string `json:"about,omitzero"`
+	// Old marks words from before an earlier compaction.
+	Old bool `json:"-"`
+}
+
+// A Checkpoint is the working state of a session. Each list has the oldest first.
+type Checkpoint struct {
+	// Words ends with the current request and whatever was said after it.
+	Words []Words `json:"words"`
+	// Request is the index in Words of the latest prompt, or -1.
+	Request     int    `json:"request"`
+	Pins        []Item `json:"pins"`
+	Plan        []Item `json:"plan"`
+	Tasks       []Item `json:"open_tasks"`
+	Rejected    []Item `json:"rejected"`
+	Edited      []Item `json:"edited"`
+	Examined    []Item `json:"examined"`
+	Errors      []Item `json:"errors"`
+	Identifiers []Item `json:"identifiers"`
+	Results     []Item `json:"results"`
+	Breadcrumb  []Item `json:"breadcrumb"`
+
+	// Messages counts the prompts and replies since the last compaction.
+	Messages int `json:"messages"`
+	// forgotten counts the user's messages that were too many to hold.
+	forgotten int
+}
+
+// Facts returns what belongs in the session log.
+func (c Checkpoint) Facts() (facts []store.Fact) {
+	add := func(kind string, item Item, suffix string) {
+		if !item.Inherited && item.Source != "" {
+			facts = append(facts, store.Fact{Kind: kind, Text: item.Text + suffix, Source: item.Source, Line: item.Line})
+		}
+	}
+	for _, words := range c.Words {
+		kind, about := store.Constraint, ""
+		if words.Correction {
+			kind = store.Correction
+		}
+		if words.About != "" {
+			about = aboutMark + words.About
+		}
+		add(kind, words.Item, about)
+	}
+	for _, item := range c.Rejected {
+		add(store.Rejected, item, "")
+	}
+	for _, item := range c.Identifiers {
+		add(store.Identifier, item, "")
+	}
+	return facts
+}
+
+// aboutMark parts the user's words from what they answer, in a fact.
+const aboutMark = " ⟵ answering: "

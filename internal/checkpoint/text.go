@@ -1,0 +1,47 @@
+package checkpoint
+
+import (
+	"strings"
+	"unicode/utf16"
+)
+
+const elision = "[…]"
+
+// length counts as the hosts do, in UTF-16 units.
+func length(text string) (n int) {
+	for _, r := range text {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
+// abridge shortens a line to limit by cutting out its middle: people put the
+// point of a message first or last.
+func abridge(text string, limit int) string {
+	if len(text) <= limit || length(text) <= limit {
+		return text
+	}
+	units := utf16.Encode([]rune(text))
+	keep := max(limit-length(elision)-2, 0)
+	head, foot := string(utf16.Decode(units[:keep*3/5])), string(utf16.Decode(units[len(units)-keep*2/5:]))
+	return strings.TrimSuffix(head, "\ufffd") + " " + elision + " " + strings.TrimPrefix(foot, "\ufffd")
+}
+
+func quoted(text string) string { return "“" + text + "”" }
+
+// inert keeps text that a tool or a file supplied from forming a tag.
+func inert(text string) string {
+	if !strings.Contains(text, "<") {
+		return text
+	}
+	return strings.ReplaceAll(text, "<", "‹")
+}
+
+// unframed keeps any text from closing the frame around a checkpoint, ours or
+// the host's, and leaves other tags as the user typed them.
+func unframed(text string) string {
+	for _, tag := range [...]string{"system-reminder", frame} {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "<"+tag, "‹"+tag), "</"+tag, "‹/"+tag)
+	}
+	return text
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"should-compact/internal/disk"
+)
+
+const (
+	// historyLength is how many entries are kept. The file is cut back to that
+	// when it passes historyBytes, so that most writes are one append.
+	historyLength = 2000
+	historyBytes  = 768 << 10
+	historyHeader = `{"version":`
+)
+
+// The kinds of history entry.
+const (
+	Decision   = "decision"
+	Compaction = "compaction"
+	// audit adds Dropped to the session's latest compaction.
+	audit = "audit"
+)
+
+// The origins of a compaction.
+const (
+	ByGate    = "gate"
+	ByIdle    = "idle"
+	ByCommand = "command"
+	ByUser    = "user"
+	ByHost    = "host"
+)
+
+// An Entry is a decision or a compaction. It holds counts, never content.
+type Entry struct {
+	Versioned
+	Time    time.Time `json:"time"`
+	Kind    string    `json:"kind"`
+	Session string    `json:"session"`
+	Agent   string    `json:"agent,omitzero"`
+
+	// Action is block or pass for an ask, and compact or wait for a trigger of ours.
+	Action string `json:"action,omitzero"`
+	Rule   string `json:"rule,omitzero"`
+	DryRun bool   `json:"dry_run,omitzero"`
+	Origin string `json:"origin,omitzero"`
+	// Unseen marks a compaction that the gate was not asked about.
+	Unseen bool `json:"unseen,omitzero"`
+	// Pruned marks one in which pruning took the place of a summary.
+	Pruned bool `json:"pruned,omitzero"`
+
+	Tokens   int    `json:"tokens,omitzero"`
+	Budget   int    `json:"budget,omitzero"`
+	Score    *int   `json:"score,omitzero"`
+	Messages int    `json:"messages,omitzero"`
+	Model    string `json:"model,omitzero"`
+	// Since is the seconds since the session's last compaction.
+	Since *int `json:"seconds_since_compaction,omitzero"`
+	// Dropped counts, by kind, the items of the checkpoint that the summary left out.
+	Dropped map[string]Share `json:"dropped,omitzero"`
+}
+
+// A Share is a part of a count.
+type Share struct {
+	Count int `json:"count"`
+	Of    int `json:"of"`
+}
+
+func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl") }
+
+// Audit records what the summary of a session's latest compaction dropped.
+func (s Store) Audit(session string, dropped map[string]Share) error {
+	return s.Record(Entry{Kind: audit, Session: session, Dropped: dropped})
+}
+
+// Record adds an entry to the history.
+func (s Store) Record(entry Entry) error {
+	entry.Time = s.Now().UTC().Truncate(time.Millisecond)
+	line, err := encode(&entry)
+	if err != nil {
+		return err
+	}
+	path := s.historyPath()
+	return s.Locked(filepath.Join(s.Dir, "history.lock"), func() error {
+		err := appendLine(path, historyHeader, line)
+		if errors.Is(err, errUnstarted) {
+			return s.rewriteHistory(line)
+		}
+		if info, statErr := os.Stat(path); err == nil && statErr == nil && info.Size() > historyBytes {
+			return s.rewriteHistory(nil)
+		}
+		return err
+	})
+}
+
+// rewriteHistory keeps the newest entries, and a copy of a file with damaged lines.
+func (s Store) rewriteHistory(last []byte) error {
+	entries, damaged, err := s.readHistory()
+	if err == nil && damaged {
+		err = s.keepCopy(s.historyPath())
+	}
+	if err != nil {
+		return err
+	}
+	var content []byte
+	for i := range entries {
+		line, err := encode(&entries[i])
+		if err != nil {
+			return err
+		}
+		content = append(content, line...)
+	}
+	return disk.Replace(s.historyPath(), append(content, last...), 0o600, false)
+}
+
+// History returns the newest entries, oldest first.
+func (s Store) History() ([]Entry, error) {
+	entries, _, err := s.readHistory()
+	return entries, err
+}
+
+func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
+	data, err := disk.Read(s.historyPath(), maxDocument)
+	if err != nil && !disk.Missing(err) {
+		return nil, false, err
+	}
+	for line := range bytes.Lines(data) {
+		var entry Entry
+		switch err := json.Unmarshal(line, &entry); {
+		case isNewer(string(line[:min(len(line), 32)]), historyHeader):
+			return nil, false, fmt.Errorf("%s was %w", s.historyPath(), ErrNewer)
+		case err != nil || entry.Version != version:
+			damaged = true
+		case entry.Kind != audit:
+			entries = append(entries, entry)
+		default:
+			for i, earlier := range slices.Backward(entries) {
+				if earlier.Kind == Compaction && earlier.Session == entry.Session && earlier.Agent == "" {
+					entries[i].Dropped = entry.Dropped
+					break
+				}
+			}
+		}
+	}
+	return entries[max(len(entries)-historyLength, 0):], damaged, nil
+}
