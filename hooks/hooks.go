@@ -11,7 +11,6 @@ import (
 
 	"should-compact/internal/live"
 	"should-compact/internal/process"
-	"should-compact/internal/store"
 )
 
 // A Reply is the outcome of one hook.
@@ -61,29 +60,6 @@ func Handle(p process.Process, payload Payload, options live.Options) (Reply, er
 		return Reply{}, nil
 	}
 	return handle(s, payload)
-}
-
-// Assess judges a payload without state: it writes nothing and waits for
-// nothing. A size above zero replaces the measured one.
-func Assess(p process.Process, payload Payload, options live.Options, size int) (live.Judgement, error) {
-	s, err := open(p, payload, options)
-	if err != nil {
-		return live.Judgement{}, err
-	}
-	tail, err := s.Tail()
-	if err != nil {
-		return live.Judgement{}, err
-	}
-	var state store.State
-	payload.report(&state)
-	j := s.Judge(payload.complete(tail.Tail), &state)
-	if size > 0 {
-		j.Resize(size)
-	}
-	if payload.Event == "PreCompact" || payload.Event == "" {
-		s.Decide(&j, payload.Trigger != "auto" && payload.Trigger != "", nil)
-	}
-	return j, nil
 }
 
 func open(p process.Process, payload Payload, options live.Options) (*live.Session, error) {

@@ -16,7 +16,7 @@ func stop(s *live.Session, payload Payload) (Reply, error) {
 	orphan := false
 	err := s.Update(func(state *store.State) error {
 		payload.report(state)
-		state.Prompt, state.Batch = "", nil
+		state.Prompt, state.Batch, state.Running = "", nil, len(payload.running())
 		j := s.Judge(payload.complete(tail.Tail), state)
 		reply.Judgement, orphan = &j, !state.Forked.IsZero() && !state.Inherited
 		s.Narrate(j, state)

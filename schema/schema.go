@@ -9,8 +9,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	reflector "github.com/invopop/jsonschema"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
@@ -22,6 +24,12 @@ var committed embed.FS
 // properties that the type does not have.
 func Reflect(title string, value any, open bool) ([]byte, error) {
 	r := reflector.Reflector{Anonymous: true, DoNotReference: true, AllowAdditionalProperties: open}
+	r.Mapper = func(t reflect.Type) *reflector.Schema {
+		if t == reflect.TypeFor[jsontext.Value]() {
+			return &reflector.Schema{Description: "Any JSON value."}
+		}
+		return nil
+	}
 	reflected := r.Reflect(value)
 	reflected.Title = title
 	data, err := json.MarshalIndent(reflected, "", "  ")

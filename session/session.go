@@ -37,7 +37,8 @@ type Step struct {
 	// Tokens is the size of the context once a reply was given, or the size
 	// that a compaction started from.
 	Tokens int
-	// Written is the part of a reply's Tokens that the model wrote.
+	// Written is the part of a reply's Tokens that the model wrote, or the host's
+	// estimate of what a compaction left.
 	Written int
 	// Added estimates the tokens that this step sent after its own Tokens were
 	// counted: tool results, a prompt, attached files.
@@ -70,6 +71,7 @@ const (
 	Checklist        // changes the list of tasks
 	Ask              // puts a question to the user
 	Collect          // fetches the outcome of background work, or stops it
+	Own              // uses should-compact itself, which is no part of the work
 )
 
 // Outcome is how a tool call ended.

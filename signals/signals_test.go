@@ -74,6 +74,7 @@ var cases = map[string]struct {
 	"failure text in a file":         {start().Bash("cat ci.log", "--- FAIL: TestA"), ""},
 	"a commit":                       {start().Edit("a.go").Commit(), "task-complete"},
 	"a commit, looked over":          {start().Edit("a.go").Commit().Bash("git status && git log -1", "clean"), "task-complete"},
+	"a commit, then a look at us":    {start().Commit().Call("Bash", tt.Object{"command": "'/a b/should-compact' status | head"}), "task-complete"},
 	"a commit, then more work":       {start().Edit("a.go").Commit().Read("b.go"), ""},
 	"a commit, then talk":            {start().Commit().Say("ok").Prompt("and now?").Say("Hard to say."), ""},
 	"a commit that is only quoted":   {start().Bash("echo 'git commit -m x'", "git commit -m x"), ""},

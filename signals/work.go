@@ -102,6 +102,9 @@ func (w *work) reply(m *move) {
 		}
 		return
 	}
+	if !slices.ContainsFunc(m.Calls, func(c session.Call) bool { return c.Action != session.Own }) {
+		return // asking us about the moment does not change it
+	}
 	w.turn.closing = nil
 	if slices.ContainsFunc(m.Calls, func(c session.Call) bool { return c.Action != session.Checklist }) {
 		w.turn.steps++
@@ -145,6 +148,7 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		w.resume(Exploring)
 	case session.EnterPlan, session.DraftPlan, session.OfferPlan:
 		w.planning(m, call)
+	case session.Own:
 	case session.Checklist:
 		w.checklist(m, call)
 	case session.Other:

@@ -106,10 +106,21 @@ func (d *deeds) command(call *session.Call, at func(string) Item) {
 	}
 	switch address := createdAddress(call.Output); {
 	case effect.Did&shell.Commit != 0:
-		d.identifiers = held(d.identifiers, at("commit "+cmp.Or(inert(clean(effect.Commit, 130)), "made by "+describe(call))), mostHeld)
+		d.identifiers = held(d.identifiers, at("commit "+cmp.Or(inert(clean(cmp.Or(effect.Commit, loggedCommit(call.Output)), 130)), "made by "+describe(call))), mostHeld)
 	case effect.Did&shell.Publish != 0 && address != "":
 		d.identifiers = held(d.identifiers, at("published "+inert(clean(address, 160))), mostHeld)
 	}
+}
+
+// loggedCommit returns the first "hash subject" line, which is how a git log
+// after a quiet commit shows it.
+func loggedCommit(output string) string {
+	for line := range strings.Lines(plain.Head(output, 4000)) {
+		if hash, _, found := strings.Cut(line, " "); found && len(hash) >= 7 && strings.Trim(hash, "0123456789abcdef") == "" {
+			return line
+		}
+	}
+	return ""
 }
 
 // createdAddress returns an output's last line if that is a URL, as code hosts print one.

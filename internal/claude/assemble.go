@@ -53,7 +53,7 @@ func (a *assembler) add(r *record) {
 	case "system":
 		if r.subtype == "compact_boundary" {
 			step := a.begin(r, session.Compaction)
-			step.Tokens, step.Manual = r.preTokens, r.trigger == "manual"
+			step.Tokens, step.Written, step.Manual = r.preTokens, r.postTokens, r.trigger == "manual"
 			a.prompts = nil
 		} else if r.subtype == "local_command" && classify(r.content).kind == session.Switch {
 			a.begin(r, session.Switch)

@@ -2,15 +2,16 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
+	"strings"
+	"time"
+	"unicode"
 
 	"should-compact/internal/disk"
 	"should-compact/internal/jsonc"
-	"should-compact/internal/tokens"
-	"should-compact/seam"
 )
 
 // An Installation describes how we should be registered.
@@ -20,6 +21,9 @@ type Installation struct {
 	Observe bool
 	// Window is the auto-compact window to set; zero leaves the client's timing alone.
 	Window int
+	// StatusLine asks for our status line, unless the file has another.
+	StatusLine bool
+	Now        time.Time
 }
 
 // Install works out the change that registers us in a settings file.
@@ -31,11 +35,14 @@ func Install(path string, want Installation) (disk.Change, error) {
 			r.Set("file", string(change.Before))
 		}
 		r.Set("v", receiptVersion)
+		if !r.Has("at") {
+			r.Set("at", strconv.FormatInt(want.Now.Unix(), 10))
+		}
 		if r.Del("observe"); want.Observe {
 			r.Set("observe", "1")
 		}
 		name := binaryName(want.Binary)
-		err := errors.Join(r.enter(d, "{}"), addHooks(d, r, want.Binary), arm(d, r, want.Window), r.enter(d, "{}", "env"))
+		err := errors.Join(r.enter(d, "{}"), addHooks(d, r, want.Binary), arm(d, r, want.Window), showStatus(d, r, want), r.enter(d, "{}", "env"))
 		if err != nil {
 			return err
 		}
@@ -53,7 +60,7 @@ func Uninstall(path string) (disk.Change, error) {
 	return edit(path, func(d *jsonc.Document, r receipt, change *disk.Change) error {
 		untouched := d.Bytes()
 		removeHooks(d, r)
-		if err := arm(d, r, 0); err != nil {
+		if err := errors.Join(r.release(d, statusKey), arm(d, r, 0)); err != nil {
 			return err
 		}
 		if d.Kind("env", receiptVariable) != 0 {
@@ -103,28 +110,20 @@ func arm(d *jsonc.Document, r receipt, window int) error {
 	return errors.Join(r.take(d, windowKey, strconv.Itoa(window)), r.take(d, precomputeKey, "false"))
 }
 
-// ArmingWindow returns the auto-compact window that makes the client ask from
-// the budget on, or else the reason for not arming.
-func (s Settings) ArmingWindow(scope Scope, setup seam.Setup) (window int, whyNot string) {
-	const (
-		usualWall  = 200_000
-		lowestWall = 150_000
-	)
-	_, users := s.Windows("")
-	wall := cmp.Or(setup.Wall, users, usualWall)
-	switch {
-	case scope == Project:
-		return 0, "a project's shared file would change the timing for people who do not have should-compact"
-	case s.AutoCompactOff():
-		return 0, "automatic compaction is turned off"
-	case wall < lowestWall:
-		return 0, "the wall of " + tokens.Short(wall) + " leaves no room to wait for a seam"
-	case setup.Budget == 0:
-		return 0, "the budget is turned off"
+func showStatus(d *jsonc.Document, r receipt, want Installation) error {
+	if !want.StatusLine || d.Kind(statusKey) != 0 && !r.owns(d, statusKey) {
+		return r.release(d, statusKey)
 	}
-	budget := seam.Setup{Wall: min(wall, usualWall), Budget: setup.Budget}.Limits(seam.Model{}).Budget
-	return min(max(budget+askLead, lowestWindow), cmp.Or(users, highestWindow)), ""
+	return r.take(d, statusKey, `{"type":"command","command":`+jsonc.Quote(shellWord(want.Binary)+" statusline")+`}`)
 }
 
-// FirstAsk returns the size at which the client first asks under a window.
-func FirstAsk(window int) int { return window - askLead }
+// shellWord writes a path for the client's shell, which on Windows is Git Bash.
+func shellWord(path string) string {
+	path = filepath.ToSlash(path)
+	if !strings.ContainsFunc(path, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/:._-", r)
+	}) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

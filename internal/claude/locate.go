@@ -54,6 +54,9 @@ func SessionID(transcript string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(transcript), ".gz"), ".jsonl")
 }
 
+// OwnSession returns the ID of the session that started this process, or "".
+func OwnSession(p process.Process) string { return p.Getenv("CLAUDE_CODE_SESSION_ID") }
+
 // Newest returns the latest transcript of the current folder, or else of the
 // closest folder above it that has one, short of the home folder.
 func Newest(p process.Process) (string, error) {

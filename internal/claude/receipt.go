@@ -16,6 +16,7 @@ const receiptVersion = "1"
 // A receipt records what install did to a settings file, as a query string:
 //
 //	v            the format's version
+//	at           when it was first installed, in Unix seconds
 //	name         the binary's file name, when it is not should-compact
 //	observe      present for an installation that only observes
 //	set.KEY      the value that install gave a top-level key

@@ -30,9 +30,9 @@ type record struct {
 	attachment attachment
 	// content is a system record's text.
 	content string
-	// trigger and preTokens describe a compaction.
-	trigger   string
-	preTokens int
+	// These describe a compaction.
+	trigger               string
+	preTokens, postTokens int
 }
 
 type usage struct{ input, output int }
@@ -140,6 +140,8 @@ func (c *cursor) recordMember(name []byte, r *record) {
 				r.trigger = c.text()
 			case "preTokens":
 				r.preTokens = c.count()
+			case "postTokens":
+				r.postTokens = c.count()
 			}
 		})
 	}

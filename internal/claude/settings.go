@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"should-compact/internal/jsonc"
 	"should-compact/internal/process"
@@ -24,6 +25,7 @@ const (
 const (
 	windowKey       = "autoCompactWindow"
 	precomputeKey   = "precomputeCompactionEnabled"
+	statusKey       = "statusLine"
 	windowVariable  = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 	percentVariable = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 )
@@ -122,6 +124,17 @@ func (s Settings) Installed() (path string, observe bool) {
 		}
 	}
 	return "", false
+}
+
+// HasOwnStatusLine reports whether the user has a status line of their own.
+func (s Settings) HasOwnStatusLine() bool {
+	return slices.ContainsFunc(s.layers, func(l layer) bool { return l.Kind(statusKey) != 0 && !l.receipt.owns(l.Document, statusKey) })
+}
+
+// ShowsOurStatus reports whether the status line in force runs our command.
+func (s Settings) ShowsOurStatus() bool {
+	command := s.text(statusKey, "command")
+	return strings.Contains(command, productName) && strings.Contains(command, " statusline")
 }
 
 // Windows returns the auto-compact window in force for a model, and the one

@@ -41,6 +41,11 @@ func actionOf(tool string) (action session.Action, target string) {
 		return session.Ask, ""
 	case "TaskOutput", "TaskStop", "BashOutput", "KillBash", "KillShell":
 		return session.Collect, ""
+	case "Skill":
+		return session.Other, "skill"
+	}
+	if strings.HasPrefix(tool, "mcp__") && strings.Contains(tool, productName) {
+		return session.Own, ""
 	}
 	return session.Other, ""
 }
@@ -49,7 +54,7 @@ func actionOf(tool string) (action session.Action, target string) {
 func (c *cursor) call(b block, line int) session.Call {
 	call := session.Call{ID: b.id, Tool: b.name, Line: line, Input: b.input}
 	var target string
-	if call.Action, target = actionOf(b.name); call.Action == session.Other {
+	if call.Action, target = actionOf(b.name); call.Action == session.Other && target == "" {
 		return call
 	}
 	var task session.Task
@@ -79,6 +84,9 @@ func (c *cursor) call(b block, line int) session.Call {
 	if b.name == "TaskCreate" || b.name == "TaskUpdate" && status != "" {
 		task.State = stateOf(status)
 		call.Tasks = []session.Task{task}
+	}
+	if b.name == "Skill" && strings.Contains(call.Target, productName) || call.Action == session.Shell && shell.OnlyRuns(productName, call.Target) {
+		call.Action = session.Own
 	}
 	if call.Changes() && strings.Contains(strings.ReplaceAll(call.Target, `\`, "/"), ".claude/plans/") {
 		call.Action = session.DraftPlan

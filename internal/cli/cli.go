@@ -66,8 +66,9 @@ func newApp(p process.Process) *cli.App {
 		Action:  func(c *cli.Context) error { return assess(c, p) },
 		Commands: []*cli.Command{
 			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p),
+			doctorCommand(p), statusCommand(p), statuslineCommand(p), historyCommand(p), routeCommand(p),
 			checkpointCommand(p), pinCommand(p), logCommand(p), gcCommand(p),
-			configCommand(p), schemaCommand(p), hookCommand(p),
+			configCommand(p), schemaCommand(p), hookCommand(p), relayCommand(p),
 		},
 		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		OnUsageError:   usageError,

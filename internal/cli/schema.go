@@ -10,6 +10,7 @@ import (
 	"should-compact/internal/config"
 	"should-compact/internal/fixture"
 	"should-compact/internal/process"
+	"should-compact/internal/relay"
 	"should-compact/schema"
 	"should-compact/seam"
 )
@@ -28,6 +29,8 @@ func formats() []format {
 		{name: "config", value: config.Settings{}},
 		{name: "fixture", value: fixture.Case{}},
 		{name: "payload", value: hooks.Payload{}, open: true},
+		{name: "relay", value: relay.Exchange{}, open: true},
+		{name: "route", value: seam.Advice{}},
 	}
 }
 

@@ -2,6 +2,12 @@
 // at [Load]. To add a setting, give it a field in [Settings] and a row in fields.
 package config
 
+import (
+	"time"
+
+	"should-compact/seam"
+)
+
 // Settings is the content of a config file, and the result of layering them.
 type Settings struct {
 	Schema    string    `json:"$schema,omitempty" jsonschema_description:"Lets an editor find this schema; otherwise ignored."`
@@ -14,12 +20,45 @@ type Settings struct {
 	RestoreChars Chars `json:"restore_chars,omitempty" jsonschema_description:"A restored checkpoint is shorter than this; 0 restores nothing."`
 	History      bool  `json:"history,omitempty" jsonschema:"default=true" jsonschema_description:"Keep a history of decisions and compactions."`
 
+	Idle     Delay    `json:"idle,omitempty" jsonschema:"default=45s" jsonschema_description:"How long after a turn the plugin compacts; off for never."`
+	Cooldown Duration `json:"cooldown,omitempty" jsonschema:"default=10m" jsonschema_description:"The least time between a compaction and one that we start."`
+
+	ModelStrong      string `json:"model_strong,omitempty" jsonschema_description:"The model for a turn near a compaction or stuck on an error."`
+	ModelCheap       string `json:"model_cheap,omitempty" jsonschema_description:"The model for a clean, low-risk turn in a small context."`
+	ModelLongContext string `json:"model_long_context,omitempty" jsonschema_description:"The model for an evidence-heavy turn."`
+	ModelDefault     string `json:"model_default,omitempty" jsonschema_description:"The model for any other turn."`
+
+	Scorer  string   `json:"scorer,omitempty" jsonschema_description:"A command line that gives a second opinion on an uncertain score."`
+	Timeout Duration `json:"timeout,omitempty" jsonschema:"default=25s" jsonschema_description:"How long the scorer, or a small model, may take."`
+
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`
 }
 
 func defaults() Settings {
-	return Settings{Enabled: true, Threshold: 4, RestoreChars: mostChars, History: true, Sources: map[string]Source{}}
+	return Settings{
+		Enabled: true, Threshold: 4, RestoreChars: mostChars, History: true,
+		Idle: Delay(45 * time.Second), Cooldown: Duration(10 * time.Minute), Timeout: Duration(25 * time.Second),
+		Sources: map[string]Source{},
+	}
+}
+
+// ModelFor returns the model that the user has given a tier, or "".
+func (s Settings) ModelFor(tier seam.Tier) string {
+	switch tier {
+	case seam.Strong:
+		return s.ModelStrong
+	case seam.Cheap:
+		return s.ModelCheap
+	case seam.LongContext:
+		return s.ModelLongContext
+	}
+	return s.ModelDefault
+}
+
+// Routes reports whether any tier has a model.
+func (s Settings) Routes() bool {
+	return s.ModelStrong+s.ModelCheap+s.ModelLongContext+s.ModelDefault != ""
 }
 
 // A field ties a key to its place in the settings.
@@ -40,5 +79,13 @@ func (s *Settings) fields() []field {
 		{key: "threshold", value: &s.Threshold},
 		{key: "restore_chars", value: &s.RestoreChars},
 		{key: "history", value: (*toggle)(&s.History)},
+		{key: "idle", value: &s.Idle},
+		{key: "cooldown", value: &s.Cooldown},
+		{key: "model_strong", value: (*text)(&s.ModelStrong), personal: true},
+		{key: "model_cheap", value: (*text)(&s.ModelCheap), personal: true},
+		{key: "model_long_context", value: (*text)(&s.ModelLongContext), personal: true},
+		{key: "model_default", value: (*text)(&s.ModelDefault), personal: true},
+		{key: "scorer", value: (*text)(&s.Scorer), personal: true},
+		{key: "timeout", value: &s.Timeout},
 	}
 }

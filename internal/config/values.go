@@ -41,6 +41,15 @@ func (t *toggle) set(typed string) error {
 	return nil
 }
 
+type text string
+
+func (t *text) kinds() string { return `"` }
+func (t *text) get() any      { return string(*t) }
+func (t *text) set(typed string) error {
+	*t = text(typed)
+	return nil
+}
+
 // A Limit is a number of tokens above zero, or zero when it is not set.
 type Limit int
 

@@ -119,6 +119,9 @@ func (d *Document) Bytes() []byte {
 	return append([]byte(d.bom), packed[:len(packed)-1]...)
 }
 
+// Standard reports whether the file is plain JSON, with no comment or trailing comma.
+func (d *Document) Standard() bool { return d.root.IsStandard() }
+
 // Kind returns the first character of a value, '0' for a number, or 0 when there is none.
 func (d *Document) Kind(path ...string) byte {
 	if value := d.find(path); value != nil {

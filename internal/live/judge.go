@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"should-compact/internal/claude"
+	"should-compact/internal/scorer"
 	"should-compact/internal/store"
 	"should-compact/seam"
 	"should-compact/session"
@@ -20,6 +22,7 @@ type Judgement struct {
 	Decision seam.Decision
 
 	overflowed bool
+	ask        seam.Ask
 }
 
 // Judge scores the end of a session. It notes in state what the tail shows of
@@ -43,12 +46,33 @@ func (j *Judgement) Resize(size int) {
 
 // Decide answers an ask. live is nil for a caller that keeps no state.
 func (s *Session) Decide(j *Judgement, manual bool, live *seam.Live) {
-	j.Decision = seam.Decide(j.Moment, j.Score, seam.Ask{
+	j.ask = seam.Ask{
 		Manual: manual, Overflowed: j.overflowed, Live: live,
 		Disabled: !s.Settings.Enabled, DryRun: s.Settings.DryRun, Threshold: int(s.Settings.Threshold),
-	})
+	}
+	s.answer(j)
+}
+
+func (s *Session) answer(j *Judgement) {
+	j.Decision = seam.Decide(j.Moment, j.Score, j.ask)
 	j.Block = j.Decision.Block
 	s.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
+}
+
+// Consult decides again after a second opinion, if the user has a scorer and
+// the decision turned on an uncertain score. It reports whether it asked.
+func (s *Session) Consult(j *Judgement, payload any, tail session.Tail) bool {
+	if s.Settings.Scorer == "" || s.Process.Getenv(scorer.Nested) != "" || !seam.Uncertain(j.Moment, j.Assessment, j.ask) {
+		return false
+	}
+	// The host gives up on the hook after a minute, and our own score should still count then.
+	const longest = 50 * time.Second
+	log, _ := s.Files.Log() // a scorer can do without
+	question := scorer.NewQuestion(payload, tail, log.Text, j.Assessment)
+	j.Assessment = scorer.Ask(s.Settings.Scorer, min(time.Duration(s.Settings.Timeout), longest), question)
+	s.Process.Debugf("%s", j.Reasoning)
+	s.answer(j)
+	return true
 }
 
 // Report notes what the host says of the model. Either value may be missing.

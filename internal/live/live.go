@@ -110,7 +110,7 @@ func (p Project) Session(ref Ref) (*Session, error) {
 	case ref.ID != "":
 		s.Transcript, err = p.find(ref.ID)
 	default:
-		s.Transcript, err = claude.Newest(p.Process)
+		s.Transcript, err = p.current()
 	}
 	if err != nil {
 		return nil, err
@@ -123,6 +123,17 @@ func (p Project) Session(ref Ref) (*Session, error) {
 	}
 	s.Files = p.Store.Session(s.ID)
 	return s, nil
+}
+
+// current returns the session that this command was run from, if an agent ran
+// it, and otherwise the folder's newest.
+func (p Project) current() (string, error) {
+	if id := claude.OwnSession(p.Process); id != "" && store.CheckID(id) == nil {
+		if transcript, err := p.find(id); err == nil {
+			return transcript, nil
+		}
+	}
+	return claude.Newest(p.Process)
 }
 
 // find looks for a session where its hooks last saw it, and then where the host keeps them.

@@ -9,13 +9,6 @@ import (
 	"should-compact/seam"
 )
 
-const (
-	// landing is the longest that a summary takes. An older pass explains no compaction.
-	landing = 20 * time.Minute
-	// mostPasses is how many passes are remembered for doctor.
-	mostPasses = 50
-)
-
 // Narrate adds a line to the session log when the verdict has changed. Call it
 // from within Update.
 func (s *Session) Narrate(j Judgement, state *store.State) {
@@ -61,7 +54,7 @@ func (s *Session) record(entry store.Entry, lastCompaction time.Time) {
 func (s *Session) Expect(j Judgement, origin string, state *store.State) {
 	now := s.Process.Now()
 	state.Expected = store.Expected{At: now, Origin: origin, Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
-	state.Passes = append(state.Passes[max(len(state.Passes)+1-mostPasses, 0):], now)
+	state.Passed(now)
 	state.Compacted.Awaits = ""
 }
 
@@ -79,7 +72,7 @@ func (s *Session) Landed(event, other string, manual bool, messages int) (first 
 		}
 		now, expected := s.Process.Now(), state.Expected
 		entry = store.Entry{Kind: store.Compaction, Messages: messages}
-		if now.Sub(expected.At).Abs() > landing {
+		if now.Sub(expected.At).Abs() > store.Landing {
 			j := s.Judge(tail.Tail, state)
 			expected, entry.Unseen = store.Expected{Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}, true
 			if manual {

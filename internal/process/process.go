@@ -13,6 +13,9 @@ import (
 	"golang.org/x/term"
 )
 
+// pipeGrace is how long a child may keep its pipes open after it has ended.
+const pipeGrace = 200 * time.Millisecond
+
 // A Process is the surroundings of one run.
 type Process struct {
 	Stdin          io.Reader

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"slices"
 
 	"should-compact/internal/claude"
 	"should-compact/internal/live"
@@ -16,7 +17,8 @@ func installClaude(p process.Process, request Request) (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
-	want := claude.Installation{Observe: request.Observe}
+	want := claude.Installation{Observe: request.Observe, Now: p.Now()}
+	want.StatusLine = request.Scope != claude.Project && !request.Observe && !project.Host.HasOwnStatusLine()
 	if want.Binary, err = plan.binary(project.Store.Dir); err != nil {
 		return plan, err
 	}
@@ -26,18 +28,30 @@ func installClaude(p process.Process, request Request) (Plan, error) {
 	if err != nil {
 		return plan, err
 	}
+	pluginDir := request.Scope.PluginDir(p, project.Dir)
+	if err := plan.ownAll(pluginDir, claude.Plugin(want.Binary)); err != nil {
+		return plan, err
+	}
 	plan.Steps = append(plan.Steps, Step{Change: change})
 	if plan.empty() {
 		plan.Report = "Already installed in " + change.Path + "; nothing was changed.\n"
 		return plan, nil
 	}
-	plan.Report = fmt.Sprintf("Installed in %s.\nIts hooks run %s.\n\n", change.Path, want.Binary)
+	plan.Report = fmt.Sprintf("Installed in %s.\nIts hooks run %s.\nThe plugin, which compacts at idle, is in %s.\n", change.Path, want.Binary, pluginDir)
+	if want.StatusLine {
+		plan.Report += "The status line shows the context against the budget.\n\n"
+	} else {
+		plan.Report += "The status line was left as it is; `should-compact statusline` prints ours.\n\n"
+	}
 	if want.Window == 0 {
 		plan.Report += "Not armed: " + whyNot + ". Claude Code keeps its own timing.\n"
 	} else {
 		plan.Report += explainArming(project, want.Window)
 	}
-	plan.Report += "\nNew sessions pick this up. To undo it, run `should-compact uninstall" + scopeFlag(request.Scope) + "`.\n"
+	if slices.Contains(project.Host.Ignored(), change.Path) {
+		plan.Report += "\nWarning: that file has a comment or a trailing comma, and Claude Code ignores it until they are removed.\n"
+	}
+	plan.Report += "\nNew sessions pick this up. Check it with `should-compact doctor`; undo it with `should-compact uninstall" + scopeFlag(request.Scope) + "`.\n"
 	return plan, nil
 }
 
@@ -76,6 +90,9 @@ func uninstallClaude(p process.Process, request Request) (Plan, error) {
 		return plan, err
 	}
 	plan.Steps = append(plan.Steps, Step{Change: change})
+	if err := plan.disownAll(request.Scope.PluginDir(p, project.Dir), claude.Plugin("")); err != nil {
+		return plan, err
+	}
 	if plan.empty() {
 		plan.Report = "Not installed in " + change.Path + "; nothing was changed.\n"
 		if elsewhere, _ := project.Host.Installed(); elsewhere != "" {
@@ -83,7 +100,7 @@ func uninstallClaude(p process.Process, request Request) (Plan, error) {
 		}
 		return plan, nil
 	}
-	plan.Report = fmt.Sprintf("Removed from %s, and put back what it had replaced.\nYour config and state in %s are kept.\n", change.Path, project.Store.Dir)
+	plan.Report = fmt.Sprintf("Removed from %s, with its plugin, and put back what it had replaced.\nYour config and state in %s are kept.\n", change.Path, project.Store.Dir)
 	return plan, nil
 }
 

@@ -5,11 +5,14 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"should-compact/internal/claude"
 	"should-compact/internal/disk"
+	"should-compact/internal/plugin"
 	"should-compact/internal/process"
 )
 
@@ -24,6 +27,8 @@ type Request struct {
 type Plan struct {
 	Steps  []Step
 	Report string
+	// vacated is a folder of ours that goes if it ends up empty.
+	vacated string
 }
 
 // A Step is a change to one file.
@@ -46,7 +51,27 @@ func (p Plan) Apply() error {
 			}
 		}
 	}
+	if p.vacated != "" {
+		removeEmpty(p.vacated)
+		removeIfEmpty(filepath.Dir(p.vacated))
+	}
 	return nil
+}
+
+func removeEmpty(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			removeEmpty(filepath.Join(dir, entry.Name()))
+		}
+	}
+	removeIfEmpty(dir)
+}
+
+func removeIfEmpty(dir string) {
+	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+		_ = os.Remove(dir) // which fails, as it should, if the user has anything there
+	}
 }
 
 func (p Plan) empty() bool {
@@ -63,6 +88,23 @@ func (p *Plan) own(path string, content []byte) error {
 	}
 	p.Steps = append(p.Steps, step)
 	return err
+}
+
+// ownAll plans to write a plugin's files.
+func (p *Plan) ownAll(dir string, files plugin.Files) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		err = errors.Join(err, p.own(filepath.Join(dir, name), files[name]))
+	}
+	return err
+}
+
+// disownAll plans to remove a plugin's files, and no others.
+func (p *Plan) disownAll(dir string, files plugin.Files) error {
+	for name := range files {
+		files[name] = nil
+	}
+	p.vacated = dir
+	return p.ownAll(dir, files)
 }
 
 // Install plans an installation.

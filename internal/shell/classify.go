@@ -23,6 +23,9 @@ func (s *script) classify(words []string, depth int) Kind {
 	}
 	name, args := program(words[0]), words[1:]
 	switch {
+	case name == s.watched && name != "":
+		s.sighted = true
+		return 0
 	case listed(silent, name):
 		return 0
 	case slices.Contains(args, "--help"), slices.Contains(args, "--version"), slices.Contains(args, "--dry-run"):

@@ -25,6 +25,9 @@ type script struct {
 	// filtered is set when the last command is a filter, whose exit code
 	// reports an empty match and not a failure.
 	filtered bool
+	// watched names a program that counts as nothing, and sighted says that it is run.
+	watched string
+	sighted bool
 }
 
 // parsers keeps the buffers of parsers that are not in use.

@@ -3,7 +3,11 @@
 // reports failure, add one to output.go.
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"should-compact/internal/plain"
+)
 
 // Kind is a set of things that a command line does.
 type Kind uint16
@@ -69,6 +73,17 @@ func Read(line, output string, failed bool) Effect {
 		effect.Did &^= Commit | Publish
 	}
 	return effect
+}
+
+// OnlyRuns reports whether a command line does nothing but run a program, one or
+// more times, and look at its output.
+func OnlyRuns(name, line string) bool {
+	if !strings.Contains(line, name) {
+		return false
+	}
+	script := script{watched: name}
+	script.addLine(plain.Head(line, maxLine), 0)
+	return script.sighted && script.kind&^Look == 0
 }
 
 // blame finds which part of a script a failure belongs to.

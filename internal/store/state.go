@@ -32,10 +32,46 @@ type State struct {
 	Inherited bool      `json:"inherited,omitzero"`
 	// Passes are the times of the latest asks that were let through.
 	Passes []time.Time `json:"passes,omitempty"`
+	// Running counts the background tasks at the end of the last turn.
+	Running int `json:"running,omitzero"`
+	// Requested is our latest request for a compaction.
+	Requested Requested `json:"requested,omitzero"`
+	// Routed is the model that the latest turn was given.
+	Routed Routed `json:"routed,omitzero"`
 	// Expected describes the compaction that is under way.
 	Expected Expected `json:"expected,omitzero"`
 	// Compacted describes the latest compaction.
 	Compacted Compacted `json:"compacted,omitzero"`
+}
+
+const (
+	// Landing is the longest that a summary takes. An older pass explains no compaction.
+	Landing = 20 * time.Minute
+	// mostPasses is how many passes are remembered.
+	mostPasses = 50
+)
+
+// Passed notes that a compaction was let through.
+func (s *State) Passed(when time.Time) {
+	s.Passes = append(s.Passes[max(len(s.Passes)+1-mostPasses, 0):], when)
+}
+
+// Forgot reports whether a pass at that time would no longer be remembered.
+func (s State) Forgot(when time.Time) bool {
+	return len(s.Passes) == mostPasses && when.Before(s.Passes[0])
+}
+
+// Requested is a compaction that we asked a host for.
+type Requested struct {
+	At     time.Time `json:"at,omitzero"`
+	Origin string    `json:"origin,omitzero"`
+	ID     string    `json:"id,omitzero"`
+}
+
+// Routed is the choice of model for one turn. An empty Model is the session's own.
+type Routed struct {
+	Turn  string `json:"turn,omitzero"`
+	Model string `json:"model,omitzero"`
 }
 
 // Expected is what is known of a compaction before it lands.

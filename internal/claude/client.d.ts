@@ -1,0 +1,48 @@
+// The part of Claude Code's plugin API that the plugin uses.
+
+export interface Client {
+  session: {
+    id(): Promise<string>;
+    cwd(): Promise<string>;
+    info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string } }>;
+    usage(): Promise<{ context: { window: number }; promptCache?: { isWarm: boolean } }>;
+  };
+  prompt: { read(): Promise<{ text: string }> };
+  process: { run(argv: string[], options: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
+  clock: { after(ms: number, run: () => unknown): { cancel(): void } };
+  ui: { status(text: string): void; toast(text: string): void };
+  command: {
+    register(command: { name: string; description: string }): Promise<unknown>;
+    run(command: { command: string; args: string }): Promise<unknown>;
+  };
+  model: { complete(request: { model: string; prompt: string; timeoutMs: number }): Promise<{ text?: string }> };
+}
+
+export interface Message {
+  role: string;
+  text: string;
+  toolUses: unknown[];
+  toolResults?: { tool_use_id: string; text: string; isError: boolean }[];
+}
+
+interface Events {
+  "session.start": { isInteractive: boolean };
+  "prompt.submit": { text: string };
+  "turn.complete": { reason: string; agentId?: string };
+  "session.compact": { trigger: string; instructions?: string; agentId?: string; messages: Message[] };
+}
+
+interface Step {
+  turnId: string;
+  model: string;
+  agentId?: string;
+}
+
+export interface On {
+  <Name extends keyof Events>(
+    name: Name,
+    hook: ($: Client, e: Events[Name], next: (e: Events[Name]) => Promise<unknown>) => Promise<unknown>,
+  ): void;
+  (name: "turn.step", hook: ($: Client, e: Step, next: (e: Step) => AsyncGenerator) => AsyncGenerator): void;
+  (name: "command.run", matcher: { command: string }, hook: ($: Client) => Promise<{ text: string }>): void;
+}

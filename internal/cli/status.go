@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"should-compact/hooks"
+	"should-compact/internal/live"
+	"should-compact/internal/process"
+	"should-compact/internal/report"
+	"should-compact/internal/store"
+	"should-compact/internal/style"
+)
+
+func statusCommand(p process.Process) *cli.Command {
+	return &cli.Command{
+		Name:        "status",
+		Usage:       "show a session's numbers, and what would happen now",
+		Description: examples("should-compact status", "should-compact status --session 4e27d371-2aee-49bd-ab8c-ca554869dff5 --json"),
+		Flags:       slices.Concat(sessionFlags(), settingFlags(), []cli.Flag{jsonFlag()}),
+		Action: inSession(p, func(c *cli.Context, s *live.Session) error {
+			status, err := s.Status(func(*store.State) {})
+			switch {
+			case err != nil:
+				return err
+			case c.Bool("json"):
+				return printJSON(p, status)
+			}
+			_, err = fmt.Fprintln(p.Stdout, report.Status(status))
+			return err
+		}),
+	}
+}
+
+func statuslineCommand(p process.Process) *cli.Command {
+	return &cli.Command{
+		Name:  "statusline",
+		Usage: "print one line for Claude Code's status line",
+		Description: "Reads the status line's JSON on stdin. It always prints a line, in colour unless NO_COLOR is set.\n\n" +
+			examples("should-compact statusline --transcript session.jsonl"),
+		Flags: append(sessionFlags(), settingFlags()...),
+		Action: func(c *cli.Context) error {
+			payload, err := payloadOf(c, p)
+			var status live.Status
+			if err == nil {
+				options := optionsOf(c)
+				options.Quick = true
+				status, err = hooks.Status(p, payload, options)
+			}
+			if err != nil {
+				complain(p, err)
+				status = live.Status{Enabled: true}
+			}
+			_, err = fmt.Fprintln(p.Stdout, report.StatusLine(status, style.Allowed(p)))
+			return err
+		},
+	}
+}
+
+func routeCommand(p process.Process) *cli.Command {
+	return &cli.Command{
+		Name:  "route",
+		Usage: "advise on a tier of model, from the pressure on the context",
+		Description: "Reads the same stdin as the bare command, and prints pressure, tier and reason as JSON.\n\n" +
+			examples("should-compact route < payload.json", "should-compact route --transcript session.jsonl --wall 200k"),
+		Flags: append(assessFlags(), toggle("json", "print JSON, as it always does")),
+		Action: func(c *cli.Context) error {
+			size, err := sizeFlag(c, "tokens")
+			if err != nil {
+				return err
+			}
+			payload, err := payloadOf(c, p)
+			if err != nil {
+				return err
+			}
+			advice, err := hooks.Route(p, payload, optionsOf(c), size)
+			if err != nil {
+				return err
+			}
+			return printJSON(p, advice)
+		},
+	}
+}

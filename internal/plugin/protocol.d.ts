@@ -1,0 +1,34 @@
+// The relay protocol as the plugins see it. `should-compact schema relay` is the authority.
+
+export interface RelayEvent {
+  type: string;
+  session?: string;
+  cwd?: string;
+  transcript?: string;
+  messages?: unknown;
+  options?: unknown;
+  turn?: string;
+  model?: string;
+  window?: number;
+  windows?: Record<string, number>;
+  cold?: boolean;
+  interactive?: boolean;
+  subagent?: boolean;
+  occupied?: boolean;
+  unfinished?: boolean;
+  host_off?: boolean;
+  name?: string;
+  call?: string;
+  input?: unknown;
+  text?: string;
+}
+
+export type Action =
+  | { type: "listen"; events?: string[] }
+  | { type: "status" | "toast" | "text" | "instruct" | "restore"; text: string }
+  | { type: "timer"; ms?: number }
+  | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean }
+  | { type: "model"; name: string }
+  | { type: "ask"; name: string; text: string; models: string[]; ms: number }
+  | { type: "replace"; results: Record<string, string> }
+  | { type: "tool"; name: string; text: string; schema: { properties?: Record<string, object> } };

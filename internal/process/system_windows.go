@@ -1,0 +1,21 @@
+package process
+
+import (
+	"context"
+	"os/exec"
+	"runtime/debug"
+	"syscall"
+)
+
+// AbortOnCrash hands a fatal error to Windows Error Reporting. Go's default is
+// exit code 2, which a host takes for a veto.
+func AbortOnCrash() { debug.SetTraceback("wer") }
+
+// Shell prepares a user's command line. When ctx ends, the shell is killed.
+func Shell(ctx context.Context, line string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "cmd")
+	// cmd has quoting rules of its own, so it gets the line as it was typed.
+	command.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd /S /C "` + line + `"`}
+	command.WaitDelay = pipeGrace
+	return command
+}

@@ -1,0 +1,94 @@
+package relay
+
+import (
+	"fmt"
+	"time"
+
+	"should-compact/internal/config"
+	"should-compact/internal/live"
+	"should-compact/internal/store"
+	"should-compact/internal/tokens"
+	"should-compact/seam"
+	"should-compact/session"
+)
+
+// turnEnd starts the wait for idleness. All else is judged when it is over.
+func (x *exchange) turnEnd() error {
+	if x.event.Subagent {
+		return nil
+	}
+	x.listen()
+	status, err := x.status()
+	if err != nil {
+		return err
+	}
+	x.showStatus(status)
+	if x.Settings.Idle != config.Never && !x.event.Unfinished {
+		x.do(Action{Type: "timer", Milliseconds: time.Duration(x.Settings.Idle).Milliseconds()})
+	}
+	return nil
+}
+
+func (x *exchange) timer() error {
+	tail, err := x.Tail()
+	if err != nil || x.Settings.Idle == config.Never {
+		return err
+	}
+	return x.Update(func(state *store.State) error {
+		x.report(state)
+		j := x.Judge(tail.Tail, state)
+		lull := x.lull(j, tail.Tail, state)
+		lull.Occupied = lull.Occupied || x.event.Occupied
+		trigger := seam.Idle(j.Moment, j.Score, lull)
+		if x.pull(j, trigger, store.ByIdle, state) {
+			x.actions[len(x.actions)-1].Idle = true
+		} else if trigger.Wait > 0 {
+			x.toast("Not compacting yet: %s.", trigger.Reason)
+			x.do(Action{Type: "timer", Milliseconds: trigger.Wait.Milliseconds() + 1})
+		}
+		return nil
+	})
+}
+
+func (x *exchange) lull(j live.Judgement, tail session.Tail, state *store.State) seam.Lull {
+	lull := x.Lull(j, tail, state)
+	lull.Subagent, lull.HostOff = x.event.Subagent, lull.HostOff || x.event.HostOff
+	return lull
+}
+
+// pull records a trigger and acts on it. It reports whether it asked for a compaction.
+func (x *exchange) pull(j live.Judgement, trigger seam.Trigger, origin string, state *store.State) bool {
+	x.Process.Debugf("rule %s decided compact=%t: %s", trigger.Rule, trigger.Compact, trigger.Reason)
+	switch {
+	case trigger.Rule == seam.UnderBudget, j.Moment.Size == 0, trigger.Rule == seam.Subagent:
+		return false // most turns end like this, and would drown the history
+	case !trigger.Compact:
+		x.RecordDecision(j, "wait", trigger.Rule, *state)
+		return false
+	}
+	x.RecordDecision(j, "compact", trigger.Rule, *state)
+	if x.Settings.DryRun {
+		x.toast("Dry run: would have compacted at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
+		return false
+	}
+	x.request(j, origin, state)
+	return true
+}
+
+// request asks the host to compact. The compaction carries a mark of its origin,
+// so a request that never lands cannot claim a later one.
+func (x *exchange) request(j live.Judgement, origin string, state *store.State) {
+	now := x.Process.Now()
+	id := fmt.Sprintf("msg_should_compact_%s_%d", origin, now.UnixMilli())
+	state.Requested = store.Requested{At: now, Origin: origin, ID: id}
+	x.toast("Compacting at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
+	x.do(Action{Type: "compact", Text: live.Mark(origin), Name: id})
+}
+
+// declined forgets a request that the plugin dropped, so that it starts no cooldown.
+func (x *exchange) declined() error {
+	return x.Update(func(state *store.State) error {
+		state.Requested = store.Requested{}
+		return nil
+	})
+}

@@ -1,0 +1,73 @@
+// Package relay is the binary's side of the plugins. A plugin sends one [Event]
+// and carries out the [Action]s that come back; every rule and number is here
+// or further in. Start at [Handle].
+package relay
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// Protocol is the version of [Event] and [Reply].
+const Protocol = 1
+
+// An Exchange pairs the two halves of the protocol, for its schema.
+type Exchange struct {
+	Event Event `json:"event,omitzero"`
+	Reply Reply `json:"reply,omitzero"`
+}
+
+// An Event is something that happened in a host, with what the host knows of the session.
+type Event struct {
+	Protocol int    `json:"protocol" jsonschema:"enum=1"`
+	Host     string `json:"host" jsonschema:"enum=claude,enum=opencode"`
+	Type     string `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted"`
+	Session  string `json:"session,omitempty"`
+	Cwd      string `json:"cwd,omitempty"`
+
+	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
+	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
+	Options    jsontext.Value `json:"options,omitempty" jsonschema_description:"Settings from the host's own config."`
+	Turn       string         `json:"turn,omitempty" jsonschema_description:"Identifies the current turn."`
+
+	Model   string         `json:"model,omitempty"`
+	Window  int            `json:"window,omitempty" jsonschema_description:"The model's window."`
+	Windows map[string]int `json:"windows,omitempty" jsonschema_description:"The windows of the models that could be chosen."`
+
+	Cold        bool `json:"cold,omitempty" jsonschema_description:"The prompt cache is known to have expired."`
+	Interactive bool `json:"interactive,omitempty" jsonschema_description:"A person is at a terminal."`
+	Subagent    bool `json:"subagent,omitempty"`
+	Occupied    bool `json:"occupied,omitempty" jsonschema_description:"A draft is typed, or the host is busy, waiting for the user or running background work."`
+	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
+	HostOff     bool `json:"host_off,omitempty" jsonschema_description:"The user has turned the host's automatic compaction off."`
+
+	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction."`
+	Call  string         `json:"call,omitempty" jsonschema_description:"result: the tool call."`
+	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments."`
+	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, the result, or a compaction's instructions."`
+}
+
+// A Reply lists what the plugin should do, in order.
+type Reply struct {
+	Actions []Action `json:"actions"`
+}
+
+// An Action is one thing for a plugin to do. It ignores a type that it does not know.
+type Action struct {
+	Type string `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool"`
+	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, instruct, restore).
+	Text string `json:"text,omitempty"`
+	// Events are the optional events that are wanted from now on (listen).
+	Events []string `json:"events,omitempty"`
+	// Milliseconds is the delay of a timer, or the time allowed for an ask.
+	Milliseconds int64 `json:"ms,omitzero"`
+	// Name is the model to use, a compaction's ID, a tool, or what to call the answer to an ask.
+	Name string `json:"name,omitempty"`
+	// Models are tried in order until one answers (ask).
+	Models []string `json:"models,omitempty"`
+	// Results maps tool calls to the text to send in place of their results (replace).
+	Results map[string]string `json:"results,omitempty"`
+	// Schema describes a tool's arguments.
+	Schema jsontext.Value `json:"schema,omitempty"`
+	// Idle marks a compaction to be dropped if the session is no longer idle,
+	// and MidTurn one after which the turn must carry on.
+	Idle    bool `json:"idle,omitzero"`
+	MidTurn bool `json:"mid_turn,omitzero"`
+}

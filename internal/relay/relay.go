@@ -1,0 +1,142 @@
+package relay
+
+import (
+	"fmt"
+
+	"should-compact/internal/live"
+	"should-compact/internal/process"
+	"should-compact/internal/report"
+	"should-compact/internal/store"
+	"should-compact/internal/tokens"
+)
+
+// An exchange is one event being answered.
+type exchange struct {
+	*live.Session
+	event   Event
+	actions []Action
+}
+
+func (x *exchange) do(action Action) { x.actions = append(x.actions, action) }
+
+func (x *exchange) toast(format string, args ...any) {
+	x.do(Action{Type: "toast", Text: fmt.Sprintf(format, args...)})
+}
+
+// Handle answers an event. Its actions are safe to carry out even with an error.
+func Handle(p process.Process, event Event) (Reply, error) {
+	if event.Protocol != Protocol {
+		return Reply{}, fmt.Errorf("the plugin speaks protocol %d and this binary %d; run `should-compact install`", event.Protocol, Protocol)
+	}
+	s, err := open(p, event)
+	if err != nil && event.Type == "command" {
+		return Reply{[]Action{{Type: "text", Text: "should-compact: " + err.Error()}}}, err
+	} else if err != nil {
+		return Reply{}, err
+	}
+	x := exchange{Session: s, event: event}
+	if handle := x.handler(); handle != nil && (s.Settings.Enabled || event.Type == "command") {
+		err = handle()
+	}
+	return Reply{x.actions}, err
+}
+
+func open(p process.Process, event Event) (*live.Session, error) {
+	if event.Host != "claude" || event.Session == "" || event.Transcript == "" {
+		return nil, fmt.Errorf("the event names no session of a known host")
+	}
+	return live.Open(p, live.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd}, live.Options{Quick: true})
+}
+
+func (x *exchange) handler() func() error {
+	switch x.event.Type {
+	case "start":
+		return x.start
+	case "step":
+		return x.step
+	case "turn_end":
+		return x.turnEnd
+	case "timer":
+		return x.timer
+	case "declined":
+		return x.declined
+	case "compacted":
+		return x.compacted
+	case "command":
+		return x.command
+	}
+	return nil
+}
+
+func (x *exchange) start() error {
+	x.listen()
+	if status, err := x.status(); err == nil { // a new session has nothing to show yet
+		x.showStatus(status)
+	}
+	return nil
+}
+
+// listen asks for the events that hold the host up only if a setting needs them.
+func (x *exchange) listen() {
+	var events []string
+	if x.Settings.Routes() {
+		events = append(events, "step")
+	}
+	x.do(Action{Type: "listen", Events: events})
+}
+
+// report notes what the event says of the model.
+func (x *exchange) report(state *store.State) {
+	if x.event.Window > 0 {
+		live.Report(state, x.event.Model, x.event.Window)
+	}
+}
+
+func (x *exchange) status() (live.Status, error) { return x.Status(x.report) }
+
+func (x *exchange) showStatus(status live.Status) {
+	// In a terminal the host's own status line may already show the same.
+	if !x.event.Interactive || !x.Host.ShowsOurStatus() {
+		x.do(Action{Type: "status", Text: report.StatusLine(status, false)})
+	}
+}
+
+func (x *exchange) command() error {
+	status, err := x.status()
+	switch {
+	case err != nil:
+		x.do(Action{Type: "text", Text: "There is no conversation to judge yet."})
+	case x.event.Name == "compact-now":
+		x.do(Action{Type: "text", Text: "Compacting now, at " + status.Line + "."})
+		return x.Update(func(state *store.State) error {
+			x.request(status.Judgement, store.ByCommand, state)
+			return nil
+		})
+	default:
+		x.do(Action{Type: "text", Text: "this session\n" + report.Status(status)})
+	}
+	return err
+}
+
+// compacted tells the user of a compaction that we asked for, once it has landed.
+func (x *exchange) compacted() error {
+	state, err := x.State()
+	if err != nil || state.Requested.At.IsZero() {
+		return err
+	}
+	if state.Compacted.At.Before(state.Requested.At) {
+		x.toast("The compaction did not happen.")
+		return nil
+	}
+	status, err := x.Settled(x.report)
+	if err != nil {
+		return err
+	}
+	if status.Left > 0 {
+		x.toast("Compacted from %s to about %s tokens, plus the system prompt.", tokens.Short(state.Compacted.Tokens), tokens.Short(status.Left))
+	} else {
+		x.toast("Compacted from %s tokens.", tokens.Short(state.Compacted.Tokens))
+	}
+	x.showStatus(status)
+	return nil
+}

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"should-compact/internal/live"
+	"should-compact/internal/plain"
+	"should-compact/internal/style"
+	"should-compact/internal/tokens"
+)
+
+// StatusLine returns a session's numbers as one short line: muted under the
+// budget, and past it coloured, with what happens next.
+func StatusLine(s live.Status, painter style.Painter) string {
+	m := s.Judgement.Moment
+	if m.Size == 0 && s.Left > 0 {
+		return painter.Paint(style.Muted, "ctx just compacted")
+	}
+	line := Gauge(m.Size, cmp.Or(m.Limits.Budget, m.Limits.Wall))
+	if m.Size > 0 {
+		line += fmt.Sprintf(" · %d/10 %s", s.Assessment.Score, s.Assessment.Verdict)
+	}
+	colour, outlook := style.Yellow, "holding for a seam"
+	switch {
+	case !s.Enabled:
+		return painter.Paint(style.Muted, line+" · off")
+	case m.Limits.Budget == 0 || m.Size < m.Limits.Budget:
+		return painter.Paint(style.Muted, line)
+	case s.AtIdle.Compacts:
+		colour, outlook = style.Green, "compacts at idle"
+	case s.Assessment.Signals.AtTheWall:
+		colour, outlook = style.Red, "at the wall"
+	case s.Gate.Compacts && !s.Judgement.Decision.Spared:
+		colour, outlook = style.Green, "compacts at the next step"
+	}
+	if s.DryRun {
+		outlook += " (dry run)"
+	}
+	return painter.Paint(colour, line+" · "+outlook)
+}
+
+// Gauge returns a size against a limit. Either is zero when unknown.
+func Gauge(size, limit int) string {
+	switch {
+	case size == 0:
+		return "ctx –"
+	case limit == 0:
+		return "ctx " + tokens.Short(size)
+	}
+	return fmt.Sprintf("ctx %s/%s %s", tokens.Short(size), tokens.Short(limit), percent(size, limit))
+}
+
+// Status returns a session's numbers in full.
+func Status(s live.Status) string {
+	m := s.Judgement.Moment
+	size := func(n int, none string) string {
+		if n == 0 {
+			return none
+		}
+		return tokens.Short(n)
+	}
+	choose := func(yes bool, a, b string) string {
+		if yes {
+			return a
+		}
+		return b
+	}
+	last := "none seen"
+	if c := s.LastCompaction; c != nil {
+		last = fmt.Sprintf("%s, at %s tokens, origin %s", c.Time.Local().Format(time.DateTime), size(c.Tokens, "unknown"), c.Origin)
+	}
+	rows := [][2]string{
+		{"assessment", s.Line},
+		{"reasoning", s.Assessment.Reasoning},
+		{"size", size(m.Size, "unknown")},
+		{"budget", size(m.Limits.Budget, "none")},
+		{"wall", size(m.Limits.Wall, "unknown") + choose(m.Limits.Wall > 0, " (from the "+string(m.Limits.Source)+")", "")},
+		{"gate", choose(s.Gate.Compacts, "would let a compaction through: ", "would hold a compaction back: ") + s.Gate.Reason},
+		{"idle", s.Idle + choose(s.AtIdle.Compacts, "; would compact: ", "; would not compact: ") + s.AtIdle.Reason},
+		{"cooldown", s.Cooldown},
+		{"dry run", choose(s.DryRun, "on", "off")},
+		{"last compaction", last},
+		{"session", s.Session + choose(s.Model != "", " on "+s.Model, "")},
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		fmt.Fprintf(&out, "%-16s %s\n", row[0], plain.Line(row[1], 1000))
+	}
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,153 @@
+// Package scorer asks a command of the user's choosing, such as a small model's
+// CLI, for a second opinion on a score.
+package scorer
+
+import (
+	"bytes"
+	"context"
+	_ "embed" // for the rubric
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"should-compact/internal/plain"
+	"should-compact/internal/process"
+	"should-compact/internal/redact"
+	"should-compact/schema"
+	"should-compact/seam"
+	"should-compact/session"
+)
+
+//go:embed rubric.txt
+var rubric string
+
+// Nested is set for a scorer and all that it starts. The scorer may be an agent
+// with our hooks, which must not ask a scorer in turn.
+const Nested = "SHOULD_COMPACT_IN_SCORER"
+
+const (
+	shownSteps = 10
+	shownBytes = 600
+	logBytes   = 2000
+	maxReply   = 1 << 20
+)
+
+// A Question is what the scorer reads on stdin.
+type Question struct {
+	Rubric     string          `json:"rubric"`
+	Payload    any             `json:"payload"`
+	Steps      []step          `json:"steps"`
+	Log        string          `json:"log"`
+	Assessment seam.Assessment `json:"assessment"`
+}
+
+type step struct {
+	Line  int    `json:"line"`
+	From  string `json:"from"`
+	Text  string `json:"text,omitzero"`
+	Calls []call `json:"calls,omitempty"`
+}
+
+type call struct {
+	Tool   string `json:"tool"`
+	Input  string `json:"input"`
+	Output string `json:"output"`
+	Failed bool   `json:"failed,omitzero"`
+}
+
+// NewQuestion describes a moment, without secrets.
+func NewQuestion(payload any, tail session.Tail, log string, ours seam.Assessment) Question {
+	q := Question{Rubric: rubric, Payload: payload, Log: plain.Foot(redact.Text(log), logBytes), Assessment: ours}
+	for _, s := range tail.Steps[max(len(tail.Steps)-shownSteps, 0):] {
+		shown := step{Line: s.Line, From: "host", Text: excerpt(s.Text)}
+		switch s.Kind {
+		case session.Reply:
+			shown.From = "agent"
+		case session.Prompt, session.Aside, session.Interrupt:
+			shown.From = "user"
+		}
+		for _, c := range s.Calls {
+			shown.Calls = append(shown.Calls, call{c.Tool, excerpt(c.Input), excerpt(c.Output), c.Outcome != session.Done})
+		}
+		q.Steps = append(q.Steps, shown)
+	}
+	return q
+}
+
+func excerpt(text string) string {
+	if text = redact.Text(text); len(text) > 2*shownBytes {
+		return plain.Head(text, shownBytes) + " […] " + plain.Foot(text, shownBytes)
+	}
+	return text
+}
+
+// Ask runs a command line and returns the assessment to go on with: the
+// scorer's, or else ours with the reason added to its reasoning.
+func Ask(commandLine string, timeout time.Duration, q Question) seam.Assessment {
+	ours := q.Assessment
+	theirs, err := run(commandLine, timeout, q)
+	if err == nil {
+		theirs, err = ours.Adopt(theirs)
+	}
+	if err != nil {
+		ours.Reasoning += " The scorer's second opinion was not used, so this is our own score: " + plain.Line(redact.Text(err.Error()), 300) + "."
+		return ours
+	}
+	return theirs
+}
+
+func run(commandLine string, timeout time.Duration, q Question) (a seam.Assessment, err error) {
+	input, err := json.Marshal(q, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return a, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	var output capped
+	command := process.Shell(ctx, commandLine)
+	command.Stdin, command.Stdout, command.Env = bytes.NewReader(input), &output, append(os.Environ(), Nested+"=1")
+	switch err := command.Run(); {
+	case ctx.Err() != nil:
+		return a, fmt.Errorf("it timed out after %s", timeout)
+	case err != nil:
+		return a, fmt.Errorf("it failed: %w", err)
+	}
+	return parse(output.data)
+}
+
+// parse reads a reply, around which models like to put a fence or a sentence.
+func parse(reply []byte) (a seam.Assessment, err error) {
+	start, end := bytes.IndexByte(reply, '{'), bytes.LastIndexByte(reply, '}')
+	var members map[string]jsontext.Value
+	if start < 0 || end < start || json.Unmarshal(reply[start:end+1], &members) != nil {
+		return a, errors.New("its reply is not a JSON object")
+	}
+	// These two are ours to work out, whatever the reply says.
+	members["block"] = jsontext.Value("false")
+	members["context"] = jsontext.Value(`{"tokens":null,"wall":null,"wall_source":"unknown","budget":null}`)
+	whole, err := json.Marshal(members)
+	if err != nil {
+		return a, err
+	}
+	if err := schema.Validate("assessment", whole); err != nil {
+		return a, fmt.Errorf("its reply %w", err)
+	}
+	err = json.Unmarshal(whole, &a)
+	a.Reasoning = redact.Text(a.Reasoning)
+	return a, err
+}
+
+// capped collects output up to a limit.
+type capped struct{ data []byte }
+
+func (c *capped) Write(p []byte) (int, error) {
+	if len(c.data)+len(p) > maxReply {
+		return 0, errors.New("its reply is too long")
+	}
+	c.data = append(c.data, p...)
+	return len(p), nil
+}

@@ -1,0 +1,40 @@
+package seam
+
+import (
+	"errors"
+	"fmt"
+
+	"should-compact/internal/plain"
+	"should-compact/signals"
+)
+
+// Uncertain reports whether an ask is worth a second opinion: its answer turns
+// on the score, and the score is neither a measured hold nor a firm seam.
+func Uncertain(m Moment, a Assessment, ask Ask) bool {
+	ask.DryRun = false
+	return !a.Signals.Hold() && a.Score <= compactScore && Decide(m, waitScore, ask).Block != Decide(m, 10, ask).Block
+}
+
+// Adopt returns our assessment with another's judgement of the work in it. It
+// refuses one that breaks an invariant or denies what was measured.
+func (a Assessment) Adopt(other Assessment) (Assessment, error) {
+	low, high := waitScore, compactScore-1
+	if other.Boundary != nil {
+		_, high = scoreRange(*other.Boundary)
+		low = compactScore
+		if *other.Boundary != signals.ImplementationToTesting {
+			high = 10
+		}
+	}
+	switch {
+	case other.Signals != a.Signals:
+		return a, errors.New("it contradicts a measured signal")
+	case other.Verdict != verdictOf(other.Score):
+		return a, fmt.Errorf("its verdict of %s does not go with a score of %d", other.Verdict, other.Score)
+	case a.Signals.Hold() || other.Score < low || other.Score > high:
+		return a, fmt.Errorf("its score of %d does not go with its signals and boundary", other.Score)
+	}
+	a.Reasoning = fmt.Sprintf("Second opinion: %s Our own score was %d. %s", plain.Line(other.Reasoning, 1000), a.Score, a.Reasoning)
+	a.Score, a.Verdict, a.Boundary, a.Summary = other.Score, other.Verdict, other.Boundary, "a second opinion"
+	return a, nil
+}

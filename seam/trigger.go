@@ -1,0 +1,103 @@
+package seam
+
+import (
+	"time"
+
+	"should-compact/internal/tokens"
+)
+
+// The rules that only a trigger has.
+const (
+	Occupied Rule = "occupied"
+	HostOff  Rule = "host-off"
+	Cooldown Rule = "cooldown"
+	AtIdle   Rule = "idle"
+)
+
+// A Lull is a point at which we could start a compaction ourselves.
+type Lull struct {
+	Disabled bool
+	// HostOff is set when the user has turned the host's own automatic compaction off.
+	HostOff  bool
+	Subagent bool
+	// Occupied is set when the user has typed a draft or is being asked
+	// something, or the host is busy or has background work running.
+	Occupied bool
+	// Since is the progress since the last compaction; nil if there was none.
+	Since *Progress
+	// Last is the time of the last compaction or request for one, and may be zero.
+	Now, Last time.Time
+	Cooldown  time.Duration
+}
+
+// A Trigger says whether to start a compaction.
+type Trigger struct {
+	Compact bool
+	Rule    Rule
+	Reason  string
+	// Wait is what is left of the cooldown, when nothing else stands in the way.
+	Wait time.Duration
+}
+
+// Idle decides whether to compact while the user is away, between two turns.
+func Idle(m Moment, score int, lull Lull) Trigger {
+	if t, barred := lull.bars(m); barred {
+		return t
+	}
+	switch {
+	case lull.Occupied || m.Evidence.Question || len(m.Evidence.Background) > 0:
+		return Trigger{Rule: Occupied, Reason: "a draft, a question or background work is pending"}
+	case score < turnScore:
+		return Trigger{Rule: Bar, Reason: compare(Bar, score, turnScore).Reason}
+	}
+	return lull.afterCooldown(Trigger{Compact: true, Rule: AtIdle, Reason: "over budget and idle at a seam"})
+}
+
+// MidTurn decides whether to compact between two steps, in a host that cannot
+// be vetoed. It is the moment at which the gate would have let an ask through.
+func MidTurn(m Moment, score, threshold int, lull Lull) Trigger {
+	rule, reason := exemption(m, Ask{})
+	if (rule == AtTheWall || rule == AtTheWindow) && m.Limits.Budget > 0 {
+		m.Limits.Budget = min(m.Limits.Budget, m.Size)
+	}
+	if t, barred := lull.bars(m); barred {
+		return t
+	}
+	if rule != "" {
+		// The wall outranks the cooldown: to wait now is to leave the moment to the host.
+		return Trigger{Compact: rule != Unmeasured, Rule: rule, Reason: reason}
+	}
+	d := compare(Bar, score, bar(m, threshold))
+	if d.Block {
+		return Trigger{Rule: Bar, Reason: d.Reason}
+	}
+	return lull.afterCooldown(Trigger{Compact: true, Rule: Bar, Reason: d.Reason})
+}
+
+func (l Lull) bars(m Moment) (Trigger, bool) {
+	switch {
+	case l.Disabled:
+		return Trigger{Rule: Disabled, Reason: "should-compact is disabled"}, true
+	case l.Subagent:
+		return Trigger{Rule: Subagent, Reason: "a subagent is left alone"}, true
+	case m.Size <= 0:
+		return Trigger{Rule: Unmeasured, Reason: "the size is unknown"}, true
+	case m.Limits.Budget <= 0:
+		return Trigger{Rule: UnderBudget, Reason: "there is no budget"}, true
+	case m.Size < m.Limits.Budget:
+		return Trigger{Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(m.Limits.Budget)}, true
+	case l.HostOff:
+		return Trigger{Rule: HostOff, Reason: "automatic compaction is turned off in the host"}, true
+	case !l.Since.rested():
+		return Trigger{Rule: Resting, Reason: "too soon after the last compaction"}, true
+	}
+	return Trigger{}, false
+}
+
+func (l Lull) afterCooldown(t Trigger) Trigger {
+	// A time in the future means that the clock was set back; it must not start an endless wait.
+	if left := l.Cooldown - l.Now.Sub(l.Last).Abs(); !l.Last.IsZero() && left > 0 {
+		return Trigger{Rule: Cooldown, Reason: "in cooldown for another " + left.Round(time.Second).String(), Wait: left}
+	}
+	return t
+}
