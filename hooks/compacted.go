@@ -23,7 +23,9 @@ func restore(s *live.Session) (Reply, error) {
 	}
 	_, unrecorded := s.Landed("SessionStart", "PostCompact", false, c.Messages)
 	var reply Reply
-	if text := s.Restoration(c); text != "" && !s.Settings.DryRun {
+	// Pruning drops nothing that a checkpoint holds.
+	state, _ := s.State()
+	if text := s.Restoration(c); text != "" && !s.Settings.DryRun && !state.Compacted.Pruned {
 		reply.Output = encode(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": text}})
 	}
 	return reply, errors.Join(unread, unsaved, unrecorded)

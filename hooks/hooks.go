@@ -29,6 +29,8 @@ func handlerFor(event string) handler {
 		return preCompact
 	case "PostCompact":
 		return postCompact
+	case "PostToolUse":
+		return postToolUse
 	case "Stop":
 		return stop
 	case "SessionStart":

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 
 	"should-compact/internal/jsonc"
@@ -37,7 +38,11 @@ type Payload struct {
 	ToolCalls []struct {
 		ID string `json:"tool_use_id"`
 	} `json:"tool_calls,omitempty" jsonschema_description:"PostToolBatch: the calls of the step."`
-	LastMessage     string `json:"last_assistant_message,omitempty" jsonschema_description:"Stop: the reply that ended the turn."`
+	ToolName        string         `json:"tool_name,omitempty" jsonschema_description:"PostToolUse: the tool, with its call, input and response."`
+	ToolUseID       string         `json:"tool_use_id,omitempty"`
+	ToolInput       jsontext.Value `json:"tool_input,omitzero"`
+	ToolResponse    jsontext.Value `json:"tool_response,omitzero"`
+	LastMessage     string         `json:"last_assistant_message,omitempty" jsonschema_description:"Stop: the reply that ended the turn."`
 	BackgroundTasks []struct {
 		ID     string `json:"id,omitempty"`
 		Status string `json:"status,omitempty"`

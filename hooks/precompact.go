@@ -5,7 +5,6 @@ import (
 	"should-compact/internal/live"
 	"should-compact/internal/store"
 	"should-compact/seam"
-	"should-compact/session"
 )
 
 // preCompact is the gate.
@@ -32,7 +31,7 @@ func preCompact(s *live.Session, payload Payload) (Reply, error) {
 
 func judgeAsk(s *live.Session, payload Payload) (j live.Judgement, saved store.State, err error) {
 	manual := payload.Trigger != "auto"
-	tail, behind, err := tailFor(s, payload.PromptID, manual)
+	tail, behind, err := s.TailAtAsk(payload.PromptID, manual)
 	if err != nil {
 		return j, saved, err
 	}
@@ -67,16 +66,6 @@ func judgeAsk(s *live.Session, payload Payload) (j live.Judgement, saved store.S
 		return nil
 	})
 	return j, saved, err
-}
-
-// tailFor waits for the transcript only when the answer could be a veto.
-func tailFor(s *live.Session, promptID string, manual bool) (_ session.Tail, behind bool, _ error) {
-	if manual || !s.Settings.Enabled {
-		tail, err := s.Tail()
-		return tail.Tail, false, err
-	}
-	tail, behind, err := s.CaughtUp(promptID)
-	return tail.Tail, behind, err
 }
 
 // originOf says who chose the moment of a compaction that is let through.

@@ -1,6 +1,9 @@
 package hooks
 
 import (
+	"os"
+
+	"should-compact/internal/claude"
 	"should-compact/internal/live"
 	"should-compact/internal/store"
 )
@@ -34,6 +37,12 @@ func doubt(s *live.Session, model string) error {
 }
 
 func sessionStart(s *live.Session, payload Payload) (Reply, error) {
+	if payload.Source != "compact" && claude.OwnSession(s.Process) != "" {
+		// The client is our parent, and the MCP server's, which finds its session this way.
+		if err := s.Store.NoteClient(os.Getppid(), s.ID, payload.Source == "startup"); err != nil {
+			s.Process.Debugf("not recorded: %v", err)
+		}
+	}
 	switch payload.Source {
 	case "compact":
 		return restore(s)

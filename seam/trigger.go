@@ -74,6 +74,18 @@ func MidTurn(m Moment, score, threshold int, lull Lull) Trigger {
 	return lull.afterCooldown(Trigger{Compact: true, Rule: Bar, Reason: d.Reason})
 }
 
+// PruningSuffices reports whether hiding results worth saved tokens can take the
+// place of a summary: it must land well under the budget, or the host asks again
+// at once, and save enough to be worth the prompt cache that it costs. An
+// automatic ask is only answered so where the gate could have let it through.
+func PruningSuffices(m Moment, saved int, manual bool, since *Progress) bool {
+	goal := m.Limits.Budget
+	if goal == 0 {
+		goal = m.Limits.Wall - runway
+	}
+	return m.Size > 0 && m.Size-saved <= goal*3/4 && saved >= m.Size/5 && (manual || m.Size >= goal && since.rested())
+}
+
 func (l Lull) bars(m Moment) (Trigger, bool) {
 	switch {
 	case l.Disabled:

@@ -28,7 +28,9 @@ type Step struct {
 	// Line locates the step in its transcript, counting from 1. It is negative,
 	// counting from the end, when the start of the file was not read.
 	Line int
-	Time time.Time
+	// Offset is the byte at which it starts, when reading can resume from there; otherwise zero.
+	Offset int64
+	Time   time.Time
 	// Text is what the model or the user said, a compaction's summary, or the
 	// identifier of the work that a notice is about.
 	Text   string
@@ -92,6 +94,8 @@ type Call struct {
 	Tool   string // the host's name for the tool, for display and comparison only
 	Action Action
 	Line   int
+	// Parent is the call that this one was batched in, if any.
+	Parent string
 	// Input is the call's parameters, as JSON.
 	Input string
 	// Target is the file, the command line, the question or the plan.
@@ -107,6 +111,10 @@ type Call struct {
 	Output  string
 	// Media marks a result that holds more than text.
 	Media bool
+	// Saved marks a result that the host has put in a file and shows a preview of.
+	Saved bool
+	// Repeat marks a result that only refers the model to an earlier one.
+	Repeat bool
 	// Said holds the user's own words in a denial or an answer.
 	Said string
 	// Background identifies work that the call left running, or, for Collect,

@@ -74,7 +74,7 @@ func (a *assembler) flush(keep int) {
 func (a *assembler) begin(r *record, kind session.Kind) *session.Step {
 	a.flush(settle)
 	when, _ := time.Parse(time.RFC3339, r.time) // a step without a time is still a step
-	a.steps = append(a.steps, session.Step{Kind: kind, ID: r.uuid, Line: r.line, Time: when, Branch: r.branch})
+	a.steps = append(a.steps, session.Step{Kind: kind, ID: r.uuid, Line: r.line, Offset: r.offset, Time: when, Branch: r.branch})
 	return &a.steps[len(a.steps)-1]
 }
 

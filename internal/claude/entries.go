@@ -14,13 +14,15 @@ import (
 var events = [...]struct {
 	name    string
 	timeout int
+	matcher string
 }{
-	{"PreCompact", 60},
-	{"SessionStart", 30},
-	{"PostCompact", 30},
-	{"Stop", 10},
-	{"PostToolBatch", 10},
-	{"PostModelSwitch", 10},
+	{"PreCompact", 60, ""},
+	{"SessionStart", 30, ""},
+	{"PostCompact", 30, ""},
+	{"Stop", 10, ""},
+	{"PostToolBatch", 10, ""},
+	{"PostModelSwitch", 10, ""},
+	{"PostToolUse", 10, archiveMatcher},
 }
 
 // hookEntry is written with args, so that no shell has to agree on quoting.
@@ -86,7 +88,11 @@ func addHooks(d *jsonc.Document, r receipt, binary string) error {
 		ours, entry := ourEntries(d, r, event.name), hookEntry(binary, event.timeout)
 		var err error
 		if len(ours) == 0 {
-			err = d.Set(`{"hooks":[`+entry+`]}`, "hooks", event.name, "new")
+			group := `{"hooks":[` + entry + `]}`
+			if event.matcher != "" {
+				group = `{"matcher":` + jsonc.Quote(event.matcher) + "," + group[1:]
+			}
+			err = d.Set(group, "hooks", event.name, "new")
 		} else if first := ours[len(ours)-1]; commandOf(d, first)[0] != binary {
 			err = d.Set(entry, first...)
 		}

@@ -14,6 +14,7 @@ const imageTokens = 1600
 // A record is the part of one transcript line that matters to us.
 type record struct {
 	line                    int
+	offset                  int64
 	kind, subtype           string
 	uuid, parent, promptID  string
 	time, branch, version   string

@@ -108,7 +108,7 @@ func (s *tailSearch) read(line span) (more bool, err error) {
 	if irrelevant(s.lines.head(line)) {
 		return true, nil
 	}
-	r := &record{line: -s.count}
+	r := &record{line: -s.count, offset: line.start}
 	if line.end-line.start > MaxLine {
 		s.tail.Unsized = s.tail.Unsized || s.replies == 0
 		s.skip()

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	tt "should-compact/internal/transcripttest"
@@ -187,7 +188,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\xef\xbb\xbf" + clean, "no final newline": strings.TrimSpace(clean),
 		"blank lines": clean + "\n \n", "gzip": zipped.String(), "UTF-16": wide,
 	} {
-		if diff := cmp.Diff(want, tailOf(t, content).Tail); diff != "" {
+		if diff := cmp.Diff(want, tailOf(t, content).Tail, cmpopts.IgnoreFields(session.Step{}, "Offset")); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}

@@ -122,6 +122,8 @@ func conclude(call *session.Call, r result) {
 	call.Output, call.Media = r.text, r.media > 0
 	call.Outcome, call.Said = outcomeOf(call, r)
 	head := plain.Head(r.text, 1000)
+	call.Saved = strings.HasPrefix(head, "<persisted-output>")
+	call.Repeat = call.Action == session.Read && len(r.text) < 400 && strings.Contains(head, "unchanged since")
 	switch {
 	case call.Action == session.Collect:
 		if tagged(head, "status") == "running" || call.Outcome != session.Done {

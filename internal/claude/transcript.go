@@ -90,7 +90,12 @@ func (f *transcriptFile) each(offset int64, visit func(session.Step) bool) ([]st
 	if err != nil {
 		return nil, f.describe(err)
 	}
-	gaps, err := Stream(source, isSubagentFile(f.Name()), visit)
+	gaps, err := Stream(source, isSubagentFile(f.Name()), func(step session.Step) bool {
+		if step.Offset += offset; f.encoded {
+			step.Offset = 0
+		}
+		return visit(step)
+	})
 	if err != nil {
 		return nil, f.describe(err)
 	}
@@ -109,10 +114,11 @@ func Stream(source io.Reader, subagent bool, visit func(session.Step) bool) (gap
 	)
 	for number := 1; wanted && err == nil; number++ {
 		var line []byte
+		offset := lines.offset
 		if line, err = lines.next(); len(bytes.TrimSpace(line)) == 0 || irrelevant(line) {
 			continue
 		}
-		if r := (record{line: number}); !c.record(line, &r) {
+		if r := (record{line: number, offset: offset}); !c.record(line, &r) {
 			skipped, lastSkipped = skipped+1, number
 		} else if !r.sidechain || subagent {
 			a.add(&r)
@@ -129,16 +135,18 @@ func Stream(source io.Reader, subagent bool, visit func(session.Step) bool) (gap
 type forward struct {
 	reader *bufio.Reader
 	long   []byte
+	offset int64
 }
 
 func (f *forward) next() ([]byte, error) {
 	line, err := f.reader.ReadSlice('\n')
-	if !errors.Is(err, bufio.ErrBufferFull) {
+	if f.offset += int64(len(line)); !errors.Is(err, bufio.ErrBufferFull) {
 		return line, err
 	}
 	f.long = append(f.long[:0], line...)
 	for errors.Is(err, bufio.ErrBufferFull) {
-		if line, err = f.reader.ReadSlice('\n'); len(f.long) < MaxLine {
+		line, err = f.reader.ReadSlice('\n')
+		if f.offset += int64(len(line)); len(f.long) < MaxLine {
 			f.long = append(f.long, line[:min(len(line), MaxLine-len(f.long))]...)
 		}
 	}

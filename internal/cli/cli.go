@@ -67,8 +67,8 @@ func newApp(p process.Process) *cli.App {
 		Commands: []*cli.Command{
 			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p),
 			doctorCommand(p), statusCommand(p), statuslineCommand(p), historyCommand(p), routeCommand(p),
-			checkpointCommand(p), pinCommand(p), logCommand(p), gcCommand(p),
-			configCommand(p), schemaCommand(p), hookCommand(p), relayCommand(p),
+			checkpointCommand(p), pinCommand(p), logCommand(p), recallCommand(p), gcCommand(p),
+			configCommand(p), schemaCommand(p), hookCommand(p), mcpCommand(p), relayCommand(p),
 		},
 		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		OnUsageError:   usageError,

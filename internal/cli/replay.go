@@ -110,6 +110,7 @@ func replaySessions(c *cli.Context, p process.Process, names []string, single bo
 	}
 	_, hostWindow := project.Host.Windows("")
 	policy := hindsight.Policy{Setup: project.Settings.Setup(hostWindow), Threshold: int(project.Settings.Threshold)}
+	policy.ArchiveOver, policy.Protect = int(project.Settings.ArchiveOver), project.Settings.PruneProtect
 	if _, chosen := project.Settings.Sources["budget"]; !chosen {
 		policy.Setup.Budget = seam.AutoBudget // as install would set it
 	}

@@ -31,6 +31,17 @@ type Settings struct {
 	Scorer  string   `json:"scorer,omitempty" jsonschema_description:"A command line that gives a second opinion on an uncertain score."`
 	Timeout Duration `json:"timeout,omitempty" jsonschema:"default=25s" jsonschema_description:"How long the scorer, or a small model, may take."`
 
+	Archive          bool      `json:"archive,omitempty" jsonschema:"default=false" jsonschema_description:"Store a large tool result and show the model a preview."`
+	ArchiveOver      Limit     `json:"archive_over,omitempty" jsonschema:"default=2000" jsonschema_description:"The size, in tokens, above which a result is archived."`
+	ArchiveMegabytes Megabytes `json:"archive_megabytes,omitempty" jsonschema_description:"The most that the archive may hold, compressed."`
+
+	Prune          bool       `json:"prune,omitempty" jsonschema:"default=false" jsonschema_description:"Hide tool results that are no longer needed."`
+	PruneOnIdle    Strategies `json:"prune_on_idle,omitempty" jsonschema_description:"How to find them at idle."`
+	PruneOnTool    Strategies `json:"prune_on_tool,omitempty" jsonschema_description:"How to find them when the agent calls context_pruning."`
+	PruneProtect   List       `json:"prune_protect,omitempty" jsonschema_description:"Tools whose results are never pruned: names, patterns, or subagent, todo and should-compact."`
+	PruneModel     string     `json:"prune_model,omitempty" jsonschema_description:"The model that analyses the history; by default the session's."`
+	PruneFallbacks List       `json:"prune_fallbacks,omitempty" jsonschema_description:"The models to try when those do not answer."`
+
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`
 }
@@ -39,6 +50,9 @@ func defaults() Settings {
 	return Settings{
 		Enabled: true, Threshold: 4, RestoreChars: mostChars, History: true,
 		Idle: Delay(45 * time.Second), Cooldown: Duration(10 * time.Minute), Timeout: Duration(25 * time.Second),
+		ArchiveOver: 2000, ArchiveMegabytes: 500,
+		PruneOnIdle: Strategies{Dedupe}, PruneOnTool: Strategies{Dedupe, ByModel},
+		PruneProtect: List{"subagent", "todo", "should-compact"}, PruneFallbacks: List{"haiku"},
 		Sources: map[string]Source{},
 	}
 }
@@ -87,5 +101,14 @@ func (s *Settings) fields() []field {
 		{key: "model_default", value: (*text)(&s.ModelDefault), personal: true},
 		{key: "scorer", value: (*text)(&s.Scorer), personal: true},
 		{key: "timeout", value: &s.Timeout},
+		{key: "archive", value: (*toggle)(&s.Archive)},
+		{key: "archive_over", value: &s.ArchiveOver},
+		{key: "archive_megabytes", value: &s.ArchiveMegabytes, personal: true},
+		{key: "prune", value: (*toggle)(&s.Prune)},
+		{key: "prune_on_idle", value: &s.PruneOnIdle},
+		{key: "prune_on_tool", value: &s.PruneOnTool},
+		{key: "prune_protect", value: &s.PruneProtect},
+		{key: "prune_model", value: (*text)(&s.PruneModel), personal: true},
+		{key: "prune_fallbacks", value: &s.PruneFallbacks, personal: true},
 	}
 }

@@ -75,11 +75,10 @@ func (l *Limit) set(typed string) error {
 }
 
 // JSONSchema describes the ways to write a limit.
-func (Limit) JSONSchema() *jsonschema.Schema { return sizeSchema("1", sizePattern) }
+func (Limit) JSONSchema() *jsonschema.Schema { return sizeSchema(1, sizePattern) }
 
-func sizeSchema(least, pattern string) *jsonschema.Schema {
-	number := &jsonschema.Schema{Type: "integer"}
-	setRange(number, least, strconv.Itoa(tokens.Max))
+func sizeSchema(least int, pattern string) *jsonschema.Schema {
+	number := wholeSchema(least, tokens.Max, nil)
 	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{number, {Type: "string", Pattern: `^\s*(` + pattern + `)\s*$`}, {Type: "null"}}}
 }
 
@@ -108,7 +107,7 @@ func (b *Budget) set(typed string) error {
 
 // JSONSchema describes the ways to write a budget.
 func (Budget) JSONSchema() *jsonschema.Schema {
-	return sizeSchema("0", "[aA][uU][tT][oO]|[oO][fF][fF]|"+sizePattern)
+	return sizeSchema(0, "[aA][uU][tT][oO]|[oO][fF][fF]|"+sizePattern)
 }
 
 // A Threshold is a score.
@@ -122,9 +121,7 @@ func (t *Threshold) set(typed string) error {
 
 // JSONSchema gives the range of scores.
 func (Threshold) JSONSchema() *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "integer", Default: 4}
-	setRange(s, "0", "10")
-	return s
+	return wholeSchema(0, 10, 4)
 }
 
 // Chars is a length of text that a host will take whole.
@@ -144,10 +141,18 @@ func (c *Chars) set(typed string) error {
 
 // JSONSchema gives the range of lengths.
 func (Chars) JSONSchema() *jsonschema.Schema {
-	s := &jsonschema.Schema{Type: "integer", Default: mostChars}
-	setRange(s, "0", strconv.Itoa(mostChars))
-	return s
+	return wholeSchema(0, mostChars, mostChars)
 }
+
+// Megabytes is an amount of disk space.
+type Megabytes int
+
+func (m *Megabytes) kinds() string          { return "0" }
+func (m *Megabytes) get() any               { return int(*m) }
+func (m *Megabytes) set(typed string) error { return setWhole((*int)(m), typed, 1, 1_000_000) }
+
+// JSONSchema gives the range of sizes.
+func (Megabytes) JSONSchema() *jsonschema.Schema { return wholeSchema(1, 1_000_000, 500) }
 
 func setWhole(to *int, typed string, least, most int) error {
 	n, err := strconv.Atoi(typed)
@@ -158,6 +163,6 @@ func setWhole(to *int, typed string, least, most int) error {
 	return nil
 }
 
-func setRange(s *jsonschema.Schema, least, most string) {
-	s.Minimum, s.Maximum = json.Number(least), json.Number(most)
+func wholeSchema(least, most int, usual any) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "integer", Minimum: json.Number(strconv.Itoa(least)), Maximum: json.Number(strconv.Itoa(most)), Default: usual}
 }

@@ -67,6 +67,15 @@ func Replace(path string, data []byte, mode fs.FileMode, durable bool) error {
 	return err
 }
 
+// SyncFolders makes the names in some folders outlast a power cut, where the system can.
+func SyncFolders(dirs ...string) {
+	for _, dir := range dirs {
+		if folder, err := os.Open(dir); err == nil {
+			_, _ = folder.Sync(), folder.Close() // Windows cannot, and does not need to
+		}
+	}
+}
+
 // Rewrite replaces a user's file, or creates it. It writes through symbolic
 // links and keeps the file's mode.
 func Rewrite(path string, data []byte) error {

@@ -17,8 +17,10 @@ type Source func(visit func(session.Step) bool) (gaps []string, err error)
 
 // Policy is the settings that a replay applies.
 type Policy struct {
-	Setup     seam.Setup
-	Threshold int
+	Setup       seam.Setup
+	Threshold   int
+	ArchiveOver int
+	Protect     []string
 }
 
 // A Session is the outcome of replaying one session.
@@ -35,6 +37,7 @@ type Session struct {
 	Compactions []Point    `json:"compactions"`
 	Ours        []Point    `json:"ours"`
 	Comparison  Comparison `json:"comparison"`
+	Savings     Savings    `json:"savings"`
 	Gaps        []string   `json:"gaps,omitempty"`
 	Error       string     `json:"error,omitempty"`
 }
@@ -62,7 +65,7 @@ const (
 
 // Replay reads a session to its end.
 func Replay(name string, source Source, policy Policy) (Session, error) {
-	r := replay{Session: Session{Name: name}, policy: policy, stride: 1, races: races{threshold: policy.Threshold}}
+	r := replay{Session: Session{Name: name}, policy: policy, stride: 1, saver: saver{policy: policy}, races: races{threshold: policy.Threshold}}
 	// Reading and counting names take about as long as judging, so the two overlap.
 	const batchSize = 16
 	batches, finished := make(chan []costed, 4), make(chan struct{})
@@ -88,7 +91,8 @@ func Replay(name string, source Source, policy Policy) (Session, error) {
 	batches <- batch
 	close(batches)
 	<-finished
-	r.Gaps, r.Comparison = gaps, r.races.result
+	r.saver.settle()
+	r.Gaps, r.Comparison, r.Savings = gaps, r.races.result, r.saver.Savings
 	return r.Session, err
 }
 
@@ -99,6 +103,7 @@ type replay struct {
 	reader signals.Reader
 	model  seam.Model
 	races  races
+	saver  saver
 
 	last            Point
 	moments, stride int
@@ -113,6 +118,7 @@ func (r *replay) follow(next *costed) {
 	step := &next.Step
 	r.tail.Push(*step)
 	r.races.observe(next)
+	r.saver.observe(step)
 	switch step.Kind {
 	case session.Compaction:
 		r.compacted(step)

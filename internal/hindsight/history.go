@@ -8,6 +8,7 @@ import (
 // A History is the outcome of replaying many sessions.
 type History struct {
 	Comparison Comparison `json:"comparison"`
+	Savings    Savings    `json:"savings"`
 	Sessions   []Session  `json:"sessions"`
 }
 
@@ -39,6 +40,7 @@ func ReplayAll(names []string, open func(name string) Source, policy Policy, tim
 				mu.Lock()
 				history.Sessions[i] = s
 				history.Comparison.Add(s.Comparison)
+				history.Savings.Add(s.Savings)
 				done++
 				progress(done)
 			}

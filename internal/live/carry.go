@@ -26,7 +26,7 @@ func (s *Session) Checkpoint() (checkpoint.Checkpoint, error) {
 
 // Restoration returns the text that carries a checkpoint across a compaction.
 func (s *Session) Restoration(c checkpoint.Checkpoint) string {
-	return c.Render(int(s.Settings.RestoreChars), "")
+	return c.Render(int(s.Settings.RestoreChars), "The recall tool (or `should-compact recall QUERY`) searches all that the summary dropped; get_archived_result fetches a result by id.")
 }
 
 // Log returns the session log, with the facts of a parent that a fork has yet to copy.
@@ -83,8 +83,8 @@ func (s *Session) Retract(text string) (retracted store.Fact, err error) {
 	return retracted, err
 }
 
-// Inherit copies a parent's facts into a fork's log, once.
-func (s *Session) Inherit() error { return s.Remember(nil) }
+// Inherit copies a parent's facts into a fork's log, and claims its archived results.
+func (s *Session) Inherit() error { return errors.Join(s.claimStubs(), s.Remember(nil)) }
 
 func (s *Session) addFacts(choose func(store.Log) ([]store.Fact, error)) error {
 	log, err := s.Files.Log()

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"should-compact/internal/claude"
 	"should-compact/internal/scorer"
 	"should-compact/internal/store"
 	"should-compact/seam"
@@ -147,7 +146,7 @@ func (s *Session) Progress(tail session.Tail, state *store.State) *seam.Progress
 func (s *Session) firstSizeFrom(offset int64) (size int) {
 	const lookahead = 3 // replies from before the compaction can be written after the offset
 	replies := 0
-	_, _ = claude.Each(s.Transcript, offset, func(step session.Step) bool { // an error leaves the size unknown
+	_ = s.eachFrom(offset, func(step session.Step) bool { // an error leaves the size unknown
 		if step.Kind == session.Compaction {
 			size, replies = 0, 0
 		} else if step.Kind == session.Reply && step.Tokens > 0 {

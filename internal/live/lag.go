@@ -15,16 +15,27 @@ const (
 	lagPoll  = 5 * time.Millisecond
 )
 
-// CaughtUp reads the tail once the transcript has reached the turn with this
-// prompt ID and its latest step, and reports whether it gave up waiting.
-func (s *Session) CaughtUp(promptID string) (tail claude.Tail, behind bool, err error) {
+// TailAtAsk reads the tail once the transcript has reached the turn with this
+// prompt ID and its latest step, and reports whether it gave up waiting. A
+// manual compaction comes between turns, and is not waited for.
+func (s *Session) TailAtAsk(promptID string, manual bool) (_ session.Tail, behind bool, err error) {
+	var tail claude.Tail
 	s.await(func() bool {
-		if tail, err = s.Tail(); err == nil {
+		if tail, err = s.Tail(); err == nil && !manual && s.Settings.Enabled {
 			behind, err = s.lagging(promptID, tail)
 		}
 		return err != nil || !behind
 	})
-	return tail, behind, err
+	return tail.Tail, behind, err
+}
+
+// AwaitOwnCall waits for the call that is being served to reach the transcript,
+// and with it all that came before.
+func (s *Session) AwaitOwnCall() {
+	s.await(func() bool {
+		tail, err := s.Tail()
+		return err == nil && (claude.OwnSession(s.Process) == "" || hasCall(tail.Tail, true, func(c session.Call) bool { return c.Outcome == session.Open }))
+	})
 }
 
 // await calls ready, and again each time the transcript changes, until it

@@ -148,8 +148,10 @@ func (p Project) find(id string) (string, error) {
 func (s *Session) Tail() (claude.Tail, error) { return claude.ReadTail(s.Transcript, !s.quick) }
 
 // Each reads the session from its start, until visit returns false.
-func (s *Session) Each(visit func(session.Step) bool) error {
-	_, err := claude.Each(s.Transcript, 0, visit)
+func (s *Session) Each(visit func(session.Step) bool) error { return s.eachFrom(0, visit) }
+
+func (s *Session) eachFrom(offset int64, visit func(session.Step) bool) error {
+	_, err := claude.Each(s.Transcript, offset, visit)
 	return err
 }
 

@@ -83,7 +83,7 @@ func (s *Session) Landed(event, other string, manual bool, messages int) (first 
 		entry.Tokens, entry.Score, entry.Model = expected.Tokens, &expected.Score, expected.Model
 		previous, state.Expected = state.Compacted.At, store.Expected{}
 		state.Prompt, state.Batch = "", nil
-		state.Compacted = store.Compacted{At: now, Offset: s.Bytes(), Awaits: other, Origin: entry.Origin, Tokens: entry.Tokens}
+		state.Compacted = store.Compacted{At: now, Offset: s.Bytes(), Awaits: other, Origin: entry.Origin, Tokens: entry.Tokens, Pruned: entry.Pruned}
 		return nil
 	})
 	if err == nil && first {

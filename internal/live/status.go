@@ -29,6 +29,9 @@ type Status struct {
 	Cooldown string `json:"cooldown"`
 	// LastCompaction is nil when none has been seen.
 	LastCompaction *LastCompaction `json:"last_compaction"`
+	// Pruned is the results hidden from the model, and ToPrune those that wait to be.
+	Pruned  store.Totals `json:"pruned"`
+	ToPrune store.Totals `json:"to_prune"`
 
 	Judgement Judgement `json:"-"`
 	// Left estimates the conversation just after a compaction, when no size is known.
@@ -70,6 +73,8 @@ func (s *Session) Status(report func(*store.State)) (Status, error) {
 		Gate: Outlook{!j.Block, j.Decision.Rule, j.Decision.Reason}, AtIdle: Outlook{idle.Compact, idle.Rule, idle.Reason},
 		Enabled: s.Settings.Enabled, DryRun: s.Settings.DryRun, Idle: s.Settings.Idle.String(), Cooldown: s.Settings.Cooldown.String(),
 	}
+	pruned, _ := s.Files.Pruned()
+	status.Pruned, status.ToPrune = pruned.Totals()
 	if last := state.Compacted; !last.At.IsZero() {
 		status.LastCompaction = &LastCompaction{last.At, last.Origin, last.Tokens}
 	}

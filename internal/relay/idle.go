@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,10 +27,19 @@ func (x *exchange) turnEnd() error {
 	if x.Settings.Idle != config.Never && !x.event.Unfinished {
 		x.do(Action{Type: "timer", Milliseconds: time.Duration(x.Settings.Idle).Milliseconds()})
 	}
-	return nil
+	return x.analyseIfWanted()
 }
 
+// timer prunes first, as that may leave nothing to compact.
 func (x *exchange) timer() error {
+	asked, err := x.pruneAtIdle()
+	if asked {
+		return nil
+	}
+	return errors.Join(err, x.compactIfIdle())
+}
+
+func (x *exchange) compactIfIdle() error {
 	tail, err := x.Tail()
 	if err != nil || x.Settings.Idle == config.Never {
 		return err

@@ -58,6 +58,10 @@ func (x *exchange) handler() func() error {
 		return x.turnEnd
 	case "timer":
 		return x.timer
+	case "answer":
+		return x.answer
+	case "compacting":
+		return x.compacting
 	case "declined":
 		return x.declined
 	case "compacted":
@@ -81,6 +85,9 @@ func (x *exchange) listen() {
 	var events []string
 	if x.Settings.Routes() {
 		events = append(events, "step")
+	}
+	if x.Settings.Prune {
+		events = append(events, "compacting")
 	}
 	x.do(Action{Type: "listen", Events: events})
 }
@@ -132,9 +139,11 @@ func (x *exchange) compacted() error {
 	if err != nil {
 		return err
 	}
-	if status.Left > 0 {
+	switch {
+	case state.Compacted.Pruned: // announced when it was done
+	case status.Left > 0:
 		x.toast("Compacted from %s to about %s tokens, plus the system prompt.", tokens.Short(state.Compacted.Tokens), tokens.Short(status.Left))
-	} else {
+	default:
 		x.toast("Compacted from %s tokens.", tokens.Short(state.Compacted.Tokens))
 	}
 	x.showStatus(status)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"should-compact/internal/hindsight"
+	"should-compact/internal/tokens"
 )
 
 // A column is a stretch of a session, shown by one of its moments.
@@ -100,6 +101,16 @@ func method(c hindsight.Comparison) string {
 	}
 	return fmt.Sprintf("From %d trials, one at every 10k tokens: stock timing cuts there, should-compact may wait up to 40k more. "+
 		"A seam is a new prompt or a commit. Carry-over is the code names that the next ten steps needed from before the cut.", c.Races)
+}
+
+// savings says what the two optional features would have saved, if anything.
+func savings(s hindsight.Savings) string {
+	if s.Archive+s.Prune == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Of %s tokens of tool results, archive would save %s (%s) and prune %s (%s). "+
+		"Pruning rewrites old history, which breaks the prompt cache and can cost more than it saves.",
+		tokens.Short(s.Results), tokens.Short(s.Archive), percent(s.Archive, s.Results), tokens.Short(s.Prune), percent(s.Prune, s.Results))
 }
 
 // overview sums up the real compactions of many sessions.

@@ -21,10 +21,10 @@ const (
 )
 
 type page struct {
-	Overview, Method string
-	Measures         []measure
-	Charts           []chart
-	Omitted          int
+	Overview, Method, Savings string
+	Measures                  []measure
+	Charts                    []chart
+	Omitted                   int
 }
 
 type chart struct {
@@ -44,6 +44,7 @@ func Page(out io.Writer, h hindsight.History) error {
 	if len(h.Sessions) > 1 {
 		p = page{Overview: overview(h), Method: method(h.Comparison), Measures: measures(h.Comparison)}
 	}
+	p.Savings = savings(h.Savings)
 	sessions := slices.DeleteFunc(slices.Clone(h.Sessions), func(s hindsight.Session) bool { return len(s.Points) == 0 })
 	slices.SortStableFunc(sessions, func(a, b hindsight.Session) int { return b.Peak - a.Peak })
 	p.Omitted = max(len(sessions)-mostCharts, 0)

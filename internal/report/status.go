@@ -83,6 +83,8 @@ func Status(s live.Status) string {
 		{"cooldown", s.Cooldown},
 		{"dry run", choose(s.DryRun, "on", "off")},
 		{"last compaction", last},
+		{"pruned", count(s.Pruned.Results, "result") + ", " + tokens.Short(s.Pruned.Tokens) + " tokens saved" +
+			choose(s.ToPrune.Results > 0, fmt.Sprintf("; %d more marked (%s tokens)", s.ToPrune.Results, tokens.Short(s.ToPrune.Tokens)), "")},
 		{"session", s.Session + choose(s.Model != "", " on "+s.Model, "")},
 	}
 	var out strings.Builder

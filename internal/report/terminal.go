@@ -43,6 +43,7 @@ func (t Terminal) Session(s hindsight.Session) {
 		fmt.Fprintf(t.Out, "%s\n\n", describeSession(s))
 		t.chart(s)
 		t.events(s)
+		t.savings(s.Savings)
 	}
 	for _, gap := range s.Gaps {
 		fmt.Fprintln(t.Out, "Note:", gap)
@@ -145,6 +146,14 @@ func (t Terminal) History(h hindsight.History) {
 		fmt.Fprintln(t.Out)
 	}
 	t.wrap("", method(h.Comparison))
+	t.savings(h.Savings)
+}
+
+func (t Terminal) savings(s hindsight.Savings) {
+	if text := savings(s); text != "" {
+		fmt.Fprintln(t.Out)
+		t.wrap("", text)
+	}
 }
 
 func (t Terminal) wrap(indent, text string) {

@@ -146,3 +146,20 @@ func BenchmarkReplay(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkRecall times a query whose index is up to date. Repeated text is
+// indexed once, so only a real transcript of this size gives a fair figure.
+func BenchmarkRecall(b *testing.B) {
+	set := newBench(b)
+	query := []string{set.binary, "recall", "--transcript", set.transcript(b, 50e6), "now fix the failing test in that file, then run the linter and see if there is an error"}
+	cold, _, _ := set.run(b, "", query...)
+	var empty, ours []time.Duration
+	for b.Loop() {
+		yardstick, _, _ := set.run(b, "", set.empty)
+		took, _, _ := set.run(b, "", query...)
+		empty, ours = append(empty, yardstick), append(ours, took)
+	}
+	b.ReportMetric(median(ours), "ns/op")
+	b.ReportMetric(median(ours)/median(empty), "x-empty")
+	b.ReportMetric(cold.Seconds(), "cold-s")
+}

@@ -14,6 +14,8 @@ const (
 	// Retention is how long a session's state outlives its last change.
 	Retention = 30 * day
 	day       = 24 * time.Hour
+	// newcomer is how long a session may have state and no transcript yet.
+	newcomer = time.Hour
 )
 
 // A Removal is a session whose state has gone, or would.
@@ -50,12 +52,14 @@ func (s Store) Collect(grace time.Duration, preview bool) ([]Removal, error) {
 	}
 	if !preview && s.Dir != "" {
 		s.removeLeftovers()
+		if _, err := os.Stat(s.archiveDir()); err == nil {
+			errs = append(errs, s.archiveLocked(func() error { s.makeRoom(0); return nil }))
+		}
 	}
 	return removals, errors.Join(errs...)
 }
 
-// CollectNowAndThen collects at most once a day. Its grace spares a session
-// that has state before it has a transcript.
+// CollectNowAndThen collects at most once a day.
 func (s Store) CollectNowAndThen() error {
 	stamp := filepath.Join(s.Dir, "collected")
 	if info, err := os.Stat(stamp); err == nil && s.Now().Sub(info.ModTime()).Abs() < day || len(s.Sessions()) == 0 {
@@ -64,7 +68,7 @@ func (s Store) CollectNowAndThen() error {
 	if err := os.WriteFile(stamp, []byte("\n"), 0o600); err != nil {
 		return err
 	}
-	_, err := s.Collect(time.Hour, false)
+	_, err := s.Collect(newcomer, false)
 	return err
 }
 
@@ -96,13 +100,18 @@ func (s Session) expiry(grace time.Duration) string {
 	return ""
 }
 
-// removeLeftovers deletes the temporary files of writers that were killed.
+// removeLeftovers deletes the temporary files of writers that were killed, and the
+// notes on host processes that are long gone.
 func (s Store) removeLeftovers() {
 	for path := range disk.Files(s.Dir) {
-		if name := filepath.Base(path); name[0] == '.' && strings.HasSuffix(name, ".tmp") {
-			if info, err := os.Stat(path); err == nil && s.Now().Sub(info.ModTime()) > day {
-				_ = os.Remove(path) // the next collection tries again
-			}
+		name, kept := filepath.Base(path), Retention
+		if name[0] == '.' && strings.HasSuffix(name, ".tmp") {
+			kept = day
+		} else if filepath.Dir(path) != filepath.Dir(s.clientPath(0)) || !strings.HasSuffix(name, ".json") {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && s.Now().Sub(info.ModTime()) > kept {
+			_ = os.Remove(path) // the next collection tries again
 		}
 	}
 }

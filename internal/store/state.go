@@ -89,6 +89,7 @@ type Compacted struct {
 	At     time.Time `json:"at,omitzero"`
 	Origin string    `json:"origin,omitzero"`
 	Tokens int       `json:"tokens,omitzero"`
+	Pruned bool      `json:"pruned,omitzero"`
 	// Awaits is the second of the two events that report it, until that arrives.
 	Awaits string `json:"awaits,omitzero"`
 	// Offset is the size of the transcript then, and Base the size of the

@@ -1,0 +1,177 @@
+// Package prune finds the tool results that a conversation no longer needs. It
+// only names them: a host hides them from the model, and the transcript keeps
+// them. Start at [NewContext].
+package prune
+
+import (
+	"crypto/sha256"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"should-compact/internal/plain"
+	"should-compact/internal/store"
+	"should-compact/internal/tokens"
+	"should-compact/session"
+)
+
+// The reasons for pruning a result.
+const (
+	Duplicate = "duplicate"
+	Outdated  = "outdated"
+	Obsolete  = "obsolete" // in a model's judgement
+)
+
+const placeholderStart = "[pruned by should-compact"
+
+// Placeholder returns what the model gets in place of a call's result.
+func Placeholder(id string) string {
+	return placeholderStart + "; get_archived_result has it as " + id + "]"
+}
+
+// IsPlaceholder reports whether a result has already been replaced.
+func IsPlaceholder(text string) bool { return strings.HasPrefix(text, placeholderStart) }
+
+// Marks maps the IDs of calls, in lower case, to why their results can go.
+type Marks = map[string]store.PrunedCall
+
+// A Context is the tool calls that the model can currently see.
+type Context struct {
+	protect []string
+	calls   []entry
+	request string
+}
+
+// An entry is what has to be remembered of a call.
+type entry struct {
+	id, key, parent string
+	action          session.Action
+	file            string
+	signature       [sha256.Size]byte
+	// saving is the tokens that a placeholder would save.
+	saving                   int
+	protected, whole, failed bool
+	// informs is unset for a result that cannot stand in for an earlier one.
+	informs bool
+	gist    string
+}
+
+// NewContext starts an empty context. protect lists the tools whose results are
+// never pruned, by name, by pattern, or as subagent, todo or should-compact.
+func NewContext(protect []string) *Context { return &Context{protect: protect} }
+
+// Add follows one step. It always returns true, so that it can visit a transcript.
+func (c *Context) Add(step session.Step) bool {
+	switch step.Kind {
+	case session.Compaction:
+		c.calls = c.calls[:0]
+	case session.Prompt:
+		c.request = plain.Head(step.Text, 4*gistBytes)
+	}
+	// A host rebuilds a message to replace a result in it, which loses its images.
+	media := slices.ContainsFunc(step.Calls, func(call session.Call) bool { return call.Media })
+	for i := range step.Calls {
+		call := &step.Calls[i]
+		c.calls = append(c.calls, entry{
+			id: call.ID, key: strings.ToLower(call.ID), parent: strings.ToLower(call.Parent), action: call.Action,
+			file: strings.ReplaceAll(call.Target, `\`, "/"), signature: signature(call),
+			saving:    tokens.Estimate(len(call.Output) - len(Placeholder(call.ID))),
+			protected: media || c.protects(call), whole: !call.Partial, failed: call.Outcome == session.Failed,
+			informs: (call.Outcome == session.Done || call.Outcome == session.Failed) && !call.Repeat && call.Background == "" && !IsPlaceholder(call.Output),
+			gist:    gist(call),
+		})
+	}
+	return true
+}
+
+func (c *Context) protects(call *session.Call) bool {
+	group := ""
+	switch call.Action {
+	case session.Ask, session.OfferPlan:
+		return true // these hold the user's own words
+	case session.Delegate:
+		group = "subagent"
+	case session.Checklist:
+		group = "todo"
+	case session.Own:
+		group = "should-compact"
+	}
+	return call.Said != "" || slices.ContainsFunc(c.protect, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(call.Tool)) // a broken pattern matches nothing
+		return matched || pattern == group
+	})
+}
+
+// signature is the same for calls that differ only in how their parameters are
+// written, or in those that do not bear on the result.
+func signature(call *session.Call) [sha256.Size]byte {
+	normal := []byte(call.Input)
+	// The parameters of a change are large, and it is never repeated to the letter.
+	if parameters := map[string]any{}; !call.Changes() && json.Unmarshal(normal, &parameters, jsontext.AllowInvalidUTF8(true)) == nil {
+		for name, value := range parameters {
+			if text, ok := value.(string); ok && text == call.Target && call.Action == session.Shell {
+				parameters[name] = strings.TrimSpace(text)
+			}
+			if value == nil || call.Action == session.Shell && (name == "description" || name == "timeout") {
+				delete(parameters, name)
+			}
+		}
+		normal, _ = json.Marshal(parameters, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it was just decoded
+	} else {
+		normal = []byte(call.ID)
+	}
+	return sha256.Sum256(append([]byte(strings.ToLower(call.Tool)+"\x00"), normal...))
+}
+
+// Redundant marks the results that a later call has repeated, and the reads of
+// a file that has since been read or written whole.
+func (c *Context) Redundant() Marks {
+	marks := Marks{}
+	repeated, renewed := map[[sha256.Size]byte]bool{}, map[string]bool{}
+	for _, e := range slices.Backward(c.calls) {
+		switch {
+		case repeated[e.signature]:
+			c.mark(marks, e, Duplicate)
+		case e.action == session.Read && renewed[e.file]:
+			c.mark(marks, e, Outdated)
+		}
+		// A failed command says as much as one that worked; a failed read says nothing of the file.
+		if e.informs && (!e.failed || e.action != session.Read) {
+			repeated[e.signature] = true
+		}
+		if e.informs && !e.failed && e.file != "" && (e.action == session.Write || e.action == session.Read && e.whole) {
+			renewed[e.file] = true
+		}
+	}
+	return marks
+}
+
+// mark adds a call's result to marks, and those of the calls that it batched.
+func (c *Context) mark(marks Marks, e entry, reason string) {
+	if e.protected || e.key == "" {
+		return
+	}
+	if e.saving > 0 {
+		marks[e.key] = store.PrunedCall{Tokens: e.saving, Reason: reason}
+	}
+	for i := range c.calls {
+		if child := &c.calls[i]; child.parent == e.key && child.key != e.key && !child.protected && child.saving > 0 {
+			marks[child.key] = store.PrunedCall{Tokens: child.saving, Reason: reason}
+		}
+	}
+}
+
+// Replacements returns a placeholder for each marked result that is still in
+// the context, keyed by its call's own ID, and the tokens that they save.
+func (c *Context) Replacements(marks Marks) (results map[string]string, saved int) {
+	results = map[string]string{}
+	for _, e := range c.calls {
+		if _, marked := marks[e.key]; marked && e.saving > 0 && !e.protected {
+			results[e.id], saved = Placeholder(e.id), saved+e.saving
+		}
+	}
+	return results, saved
+}

@@ -1,0 +1,102 @@
+package recall
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"should-compact/internal/names"
+)
+
+// The weights of what speaks for an excerpt, each of which lies between 0 and 1.
+const (
+	matchWeight     = 1.0
+	recencyWeight   = 0.6
+	fitWeight       = 0.8
+	blastWeight     = 0.1
+	retrievalWeight = 0.05
+	noveltyWeight   = 0.4
+	// halfAge is the age, in lines, at which recency counts half.
+	halfAge = 40
+	// alike is the share of an excerpt's terms from which another makes it redundant.
+	alike = 0.8
+)
+
+// A contender is a candidate while the bundle is being filled.
+type contender struct {
+	*candidate
+	base  float64
+	names []string
+	terms []string
+}
+
+// choose fills a budget. The best match comes first; after it, each choice is the
+// excerpt that adds the most, counting only the names that the bundle lacks.
+func choose(found []*candidate, t task, maxTokens int) (chosen []*candidate) {
+	slices.SortStableFunc(found, func(a, b *candidate) int { return cmp.Compare(b.match, a.match) })
+	contenders := make([]*contender, len(found))
+	for i, c := range found {
+		base := blastWeight*c.blast + retrievalWeight*math.Min(float64(c.retrieved)/3, 1)
+		if c.match > 0 {
+			base += matchWeight * c.match / found[0].match
+		}
+		if c.session == "" {
+			base += recencyWeight * halfAge / float64(halfAge+c.age)
+		}
+		own := slices.Compact(slices.Sorted(names.In(c.file + " " + c.text)))
+		contenders[i] = &contender{candidate: c, base: base, names: own}
+	}
+	room, held := 4*maxTokens-len(bundleHeading)-1, map[string]bool{}
+	var taken []*contender
+	for len(contenders) > 0 {
+		at := 0
+		if len(taken) > 0 {
+			at = best(contenders, t, held)
+		}
+		next := contenders[at]
+		contenders = slices.Delete(contenders, at, at+1)
+		if len(taken) == 0 {
+			next.fit(room)
+		}
+		if size := len(next.excerpt().String()); size <= room && next.text != "" && !next.repeats(taken) {
+			room, taken, chosen = room-size, append(taken, next), append(chosen, next.candidate)
+			for _, name := range next.names {
+				held[name] = true
+			}
+			contenders = slices.DeleteFunc(contenders, func(c *contender) bool { return len(c.text) > room })
+		}
+	}
+	return chosen
+}
+
+func best(contenders []*contender, t task, held map[string]bool) (at int) {
+	highest := -1.0
+	for i, c := range contenders {
+		fit, novelty := 0.0, 0.0
+		for _, name := range c.names {
+			if !held[name] {
+				fit, novelty = fit+t.names[name], novelty+1
+			}
+		}
+		if score := c.base + fitWeight*fit/(fit+2) + noveltyWeight*novelty/(novelty+5); score > highest {
+			at, highest = i, score
+		}
+	}
+	return at
+}
+
+// repeats reports whether an excerpt that was taken says nearly the same.
+func (c *contender) repeats(taken []*contender) bool {
+	// Line numbers and times are all that differs between many a pair.
+	c.terms = slices.DeleteFunc(distinctTerms(c.text, chunkBytes), func(term string) bool { return term[0] <= '9' && len(term) < 5 })
+	slices.Sort(c.terms)
+	return slices.ContainsFunc(taken, func(other *contender) bool {
+		shared := 0
+		for _, term := range c.terms {
+			if _, found := slices.BinarySearch(other.terms, term); found {
+				shared++
+			}
+		}
+		return float64(shared) >= alike*float64(len(c.terms))
+	})
+}

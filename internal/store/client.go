@@ -1,0 +1,51 @@
+package store
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A client is one running host process. It starts its MCP servers once, under
+// the first session's ID, and may then move on to other sessions.
+type client struct {
+	Versioned
+	Sessions []string `json:"sessions"`
+}
+
+func (s Store) clientPath(pid int) string {
+	return filepath.Join(s.Dir, "clients", strconv.Itoa(pid)+".json")
+}
+
+// NoteClient records that a host process is now in a session. fresh says that
+// the process has just started, so its ID may have been another's before.
+func (s Store) NoteClient(pid int, session string, fresh bool) error {
+	const remembered = 100
+	return s.Locked(filepath.Join(s.Dir, "clients", "lock"), func() error {
+		return update(s, s.clientPath(pid), func(c *client) error {
+			if fresh {
+				c.Sessions = nil
+			} else if len(c.Sessions) == remembered {
+				c.Sessions = slices.Delete(c.Sessions, 1, 2)
+			}
+			c.Sessions = append(c.Sessions, session)
+			return nil
+		})
+	})
+}
+
+// CurrentSession returns the session that a host process is now in, for a server
+// that it started at some time under the ID first. That ID may be one that the
+// host has left, or, when it was resuming, one that it never used.
+func (s Store) CurrentSession(pid int, first string, started time.Time, used bool) string {
+	// A note from long before the server started is about another process with the same ID.
+	const startUp = time.Minute
+	c, _ := read[client](s.clientPath(pid))
+	info, err := os.Stat(s.clientPath(pid))
+	if err == nil && len(c.Sessions) > 0 && (slices.Contains(c.Sessions, first) || !used && started.Sub(info.ModTime()) < startUp) {
+		return c.Sessions[len(c.Sessions)-1]
+	}
+	return first
+}

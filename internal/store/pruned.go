@@ -1,0 +1,54 @@
+package store
+
+// Pruned lists the tool results of a session that are hidden from the model, or are to be.
+type Pruned struct {
+	Versioned
+	// Calls is keyed by call ID, in lower case.
+	Calls map[string]PrunedCall `json:"calls,omitempty"`
+	// Wanted is set when the agent has asked for an analysis that needs a model.
+	Wanted bool `json:"wanted,omitzero"`
+	// Analysed is the last call that a model has been shown.
+	Analysed string `json:"analysed,omitzero"`
+}
+
+// A PrunedCall is one hidden result.
+type PrunedCall struct {
+	Tokens int    `json:"tokens"`
+	Reason string `json:"reason"`
+	// Applied is set once the host has taken the result out.
+	Applied bool `json:"applied,omitzero"`
+}
+
+// Totals adds up some pruned results.
+type Totals struct {
+	Results int `json:"results"`
+	Tokens  int `json:"tokens"`
+}
+
+// Totals adds up the results that are hidden, and those that wait to be.
+func (p Pruned) Totals() (applied, pending Totals) {
+	for _, call := range p.Calls {
+		totals := &pending
+		if call.Applied {
+			totals = &applied
+		}
+		totals.Results, totals.Tokens = totals.Results+1, totals.Tokens+call.Tokens
+	}
+	return applied, pending
+}
+
+// Pruned returns what is pruned in the session.
+func (s Session) Pruned() (Pruned, error) { return read[Pruned](s.Path("pruned.json")) }
+
+// UpdatePruned changes it while holding the session's lock.
+func (s Session) UpdatePruned(change func(*Pruned)) error {
+	return s.Locked(func() error {
+		return update(s.Store, s.Path("pruned.json"), func(p *Pruned) error {
+			if p.Calls == nil {
+				p.Calls = map[string]PrunedCall{}
+			}
+			change(p)
+			return nil
+		})
+	})
+}
