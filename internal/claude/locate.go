@@ -14,8 +14,8 @@ import (
 	"should-compact/internal/process"
 )
 
-// ErrNoSession says that a folder has no Claude Code session.
-var ErrNoSession = errors.New("no Claude Code session")
+// ErrNoSession says that no session could be found.
+var ErrNoSession = errors.New("no session")
 
 // Home returns the client's own folder, or "" when there is no home folder.
 func Home(p process.Process) string {

@@ -104,6 +104,9 @@ func (s Settings) text(path ...string) string {
 
 // variable returns an environment variable as the client sees it.
 func (s Settings) variable(name string) string {
+	if s.process.Getenv == nil {
+		return "" // no settings were read
+	}
 	return cmp.Or(s.text("env", name), s.process.Getenv(name))
 }
 

@@ -16,9 +16,13 @@ func doctorCommand(p process.Process) *cli.Command {
 		Name:        "doctor",
 		Usage:       "check that it is installed, armed and working",
 		Description: "Each fault comes with its fix. Exits 1 if there is any.\n\n" + examples("should-compact doctor"),
-		Flags:       []cli.Flag{jsonFlag()},
+		Flags:       []cli.Flag{&cli.StringFlag{Name: "host", Usage: "check only this `AGENT`: claude or opencode"}, jsonFlag()},
 		Action: func(c *cli.Context) error {
-			findings := doctor.Examine(p)
+			host := c.String("host")
+			if host != "" && host != "claude" && host != "opencode" {
+				return fmt.Errorf("--host: %q is not claude or opencode", host)
+			}
+			findings := doctor.Examine(p, host)
 			if !c.Bool("json") {
 				printFindings(p, findings)
 			} else if err := printJSON(p, findings); err != nil {

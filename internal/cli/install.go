@@ -14,8 +14,8 @@ import (
 
 func installFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "scope", Value: "user", Usage: "which settings to change: `user`, project or local"},
-		&cli.StringFlag{Name: "host", Value: "claude", Usage: "the agent: `claude`"},
+		&cli.StringFlag{Name: "scope", Value: "user", Usage: "the `SCOPE` of the settings to change: user, project or local"},
+		&cli.StringFlag{Name: "host", Value: "claude", Usage: "the `AGENT`: claude or opencode"},
 		toggle("print", "show the change without making it"),
 	}
 }
@@ -26,7 +26,7 @@ func installCommand(p process.Process) *cli.Command {
 		Usage: "register with the host, and set it to ask before compacting",
 		Description: "Changes only its own entries in the host's settings, and records what it replaced so that\n" +
 			"uninstall can put it back. Run it again after moving the binary or changing the budget.\n\n" +
-			examples("should-compact install", "should-compact install --print", "should-compact install --observe --scope local"),
+			examples("should-compact install", "should-compact install --print", "should-compact install --observe --scope local", "should-compact install --host opencode"),
 		Flags:  append(installFlags(), toggle("observe", "only record decisions, and leave the host's timing as it is")),
 		Action: func(c *cli.Context) error { return carryOut(c, p, setup.Install) },
 	}

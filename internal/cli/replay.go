@@ -17,6 +17,7 @@ import (
 	"should-compact/internal/fixture"
 	"should-compact/internal/hindsight"
 	"should-compact/internal/live"
+	"should-compact/internal/opencode"
 	"should-compact/internal/process"
 	"should-compact/internal/report"
 	"should-compact/internal/style"
@@ -33,7 +34,8 @@ func replayCommand(p process.Process) *cli.Command {
 		Name:      "replay",
 		Usage:     "show what it would have done in past sessions, or check fixtures",
 		ArgsUsage: "PATH...",
-		Description: "A transcript gives a timeline. A folder of them (.jsonl or .jsonl.gz) gives a comparison with\n" +
+		Description: "A transcript, or an OpenCode export, gives a timeline.\n" +
+			"A folder of them (.jsonl or .jsonl.gz) gives a comparison with\n" +
 			"stock timing. A folder of fixtures is compared with the expected output, and exits 1 on a difference.\n\n" +
 			examples("should-compact replay ~/.claude/projects", "should-compact replay session.jsonl --html session.html", "should-compact replay testdata --update"),
 		Flags:  append(reportFlags(), toggle("update", "rewrite the expected output of fixtures that differ")),
@@ -50,7 +52,7 @@ func demoCommand(p process.Process) *cli.Command {
 		Action: func(c *cli.Context) error {
 			// The demo looks the same whatever the user's own settings are.
 			p.Getenv = only(p.Getenv, "NO_COLOR", "TERM")
-			return replaySessions(c, p, []string{demo.Name}, true, func(string) hindsight.Source { return demo.Each })
+			return replaySessions(c, p, []string{demo.Name}, true, func(live.Project, string) hindsight.Source { return demo.Each })
 		},
 	}
 }
@@ -82,7 +84,7 @@ func replay(c *cli.Context, p process.Process) error {
 			transcripts = append(transcripts, path)
 			continue
 		}
-		moreFixtures, moreTranscripts := fixture.Find(path), claude.TranscriptsUnder(path)
+		moreFixtures, moreTranscripts := fixture.Find(path), append(claude.TranscriptsUnder(path), opencode.ExportsIn(path)...)
 		if len(moreFixtures) > 0 {
 			moreTranscripts = nil
 		} else if len(moreTranscripts) == 0 {
@@ -98,12 +100,12 @@ func replay(c *cli.Context, p process.Process) error {
 	case c.Bool("update"):
 		return errors.New("--update applies to fixtures, and there are none here")
 	}
-	return replaySessions(c, p, transcripts, single, func(path string) hindsight.Source {
-		return func(visit func(session.Step) bool) ([]string, error) { return claude.Each(path, 0, visit) }
+	return replaySessions(c, p, transcripts, single, func(project live.Project, path string) hindsight.Source {
+		return func(visit func(session.Step) bool) ([]string, error) { return project.Read(path, 0, visit) }
 	})
 }
 
-func replaySessions(c *cli.Context, p process.Process, names []string, single bool, open func(string) hindsight.Source) error {
+func replaySessions(c *cli.Context, p process.Process, names []string, single bool, open func(live.Project, string) hindsight.Source) error {
 	project, err := live.OpenProject(p, "", optionsOf(c))
 	if err != nil {
 		return err
@@ -120,7 +122,7 @@ func replaySessions(c *cli.Context, p process.Process, names []string, single bo
 	}
 	// Little stays alive while streaming, so the default would collect all the time.
 	debug.SetGCPercent(400)
-	history := hindsight.ReplayAll(names, open, policy, single || c.IsSet("html"), progress)
+	history := hindsight.ReplayAll(names, func(name string) hindsight.Source { return open(project, name) }, policy, single || c.IsSet("html"), progress)
 	if !slices.ContainsFunc(history.Sessions, func(s hindsight.Session) bool { return s.Error == "" }) {
 		return errors.New(history.Sessions[0].Error)
 	}

@@ -27,11 +27,21 @@ type Inputs struct {
 	InstalledIn string
 	// UserFile and ProjectFile need not exist.
 	UserFile, ProjectFile string
-	Getenv                func(string) string
-	Flags                 map[string]string
+	// Host holds the options that a host's own config gives us.
+	Host   []Layer
+	Getenv func(string) string
+	Flags  map[string]string
 	// Quick skips checking files against the schema, which takes longer than
 	// all the rest of a hook. The same mistakes are still refused.
 	Quick bool
+}
+
+// A Layer is a JSON object of settings from some file.
+type Layer struct {
+	Name string
+	JSON []byte
+	// Personal is set for a file of the user's own, and not a project's.
+	Personal bool
 }
 
 // Load layers the settings.
@@ -47,7 +57,20 @@ func Load(in Inputs) (Settings, error) {
 		if file == "" {
 			continue
 		}
-		if err := s.applyFile(fields, file, file == in.UserFile, in.Quick); err != nil {
+		document, err := jsonc.Read(file)
+		if err == nil {
+			err = s.applyFile(fields, document, file, file == in.UserFile, in.Quick)
+		}
+		if err != nil {
+			return s, err
+		}
+	}
+	for _, layer := range in.Host {
+		document, err := jsonc.Parse(layer.JSON)
+		if err != nil {
+			return s, fmt.Errorf("%s: the plugin's options: %w", layer.Name, err)
+		}
+		if err := s.applyFile(fields, document, layer.Name, layer.Personal, in.Quick); err != nil {
 			return s, err
 		}
 	}
@@ -88,11 +111,7 @@ func (s *Settings) apply(f field, typed string, source Source) error {
 	return nil
 }
 
-func (s *Settings) applyFile(fields []field, path string, personal, quick bool) error {
-	document, err := jsonc.Read(path)
-	if err != nil {
-		return err
-	}
+func (s *Settings) applyFile(fields []field, document *jsonc.Document, path string, personal, quick bool) error {
 	keys := document.Keys()
 	for _, key := range keys {
 		if key == "$schema" {

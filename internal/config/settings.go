@@ -42,6 +42,8 @@ type Settings struct {
 	PruneModel     string     `json:"prune_model,omitempty" jsonschema_description:"The model that analyses the history; by default the session's."`
 	PruneFallbacks List       `json:"prune_fallbacks,omitempty" jsonschema_description:"The models to try when those do not answer."`
 
+	CharsPerToken Ratio `json:"chars_per_token,omitempty" jsonschema_description:"In OpenCode, sizes the text that the provider has not counted."`
+
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`
 }
@@ -53,7 +55,7 @@ func defaults() Settings {
 		ArchiveOver: 2000, ArchiveMegabytes: 500,
 		PruneOnIdle: Strategies{Dedupe}, PruneOnTool: Strategies{Dedupe, ByModel},
 		PruneProtect: List{"subagent", "todo", "should-compact"}, PruneFallbacks: List{"haiku"},
-		Sources: map[string]Source{},
+		CharsPerToken: 4, Sources: map[string]Source{},
 	}
 }
 
@@ -110,5 +112,6 @@ func (s *Settings) fields() []field {
 		{key: "prune_protect", value: &s.PruneProtect},
 		{key: "prune_model", value: (*text)(&s.PruneModel), personal: true},
 		{key: "prune_fallbacks", value: &s.PruneFallbacks, personal: true},
+		{key: "chars_per_token", value: &s.CharsPerToken},
 	}
 }

@@ -154,6 +154,26 @@ func (m *Megabytes) set(typed string) error { return setWhole((*int)(m), typed, 
 // JSONSchema gives the range of sizes.
 func (Megabytes) JSONSchema() *jsonschema.Schema { return wholeSchema(1, 1_000_000, 500) }
 
+// A Ratio is characters to a token.
+type Ratio float64
+
+func (r *Ratio) kinds() string { return "0" }
+func (r *Ratio) get() any      { return float64(*r) }
+func (r *Ratio) set(typed string) error {
+	if n, err := strconv.ParseFloat(typed, 64); err == nil && n >= 1 && n <= 10 {
+		*r = Ratio(n)
+		return nil
+	}
+	return fmt.Errorf("%q is not a number from 1 to 10, written like 3.5", typed)
+}
+
+// JSONSchema gives the range of ratios.
+func (Ratio) JSONSchema() *jsonschema.Schema {
+	s := wholeSchema(1, 10, 4)
+	s.Type = "number"
+	return s
+}
+
 func setWhole(to *int, typed string, least, most int) error {
 	n, err := strconv.Atoi(typed)
 	if err != nil || n < least || n > most {

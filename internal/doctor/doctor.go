@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"should-compact/internal/live"
+	"should-compact/internal/opencode"
 	"should-compact/internal/process"
 )
 
@@ -51,8 +52,9 @@ func (e *exam) fault(check, detail, fix string) {
 	e.report = append(e.report, Finding{check, Fault, detail, fix})
 }
 
-// Examine checks the installation that applies in the current folder.
-func Examine(p process.Process) Report {
+// Examine checks the installation that applies in the current folder. With no host
+// named, that is each host that has us installed, or else Claude Code.
+func Examine(p process.Process, host string) Report {
 	project, err := live.OpenProject(p, "", live.Options{})
 	e := exam{Project: project}
 	switch {
@@ -64,7 +66,14 @@ func Examine(p process.Process) Report {
 		e.ok("settings", "valid")
 	}
 	e.stateFolder()
-	e.claude(err == nil && project.Settings.Enabled)
+	_, inClaude := project.Host.Registration()
+	inOpenCode, _, _ := opencode.Installed(p, project.Dir)
+	if host == "claude" || host == "" && (inClaude || inOpenCode == "") {
+		e.claude(err == nil && project.Settings.Enabled)
+	}
+	if host == "opencode" || host == "" && inOpenCode != "" {
+		e.openCode()
+	}
 	return e.report
 }
 

@@ -32,7 +32,7 @@ func (m *model) lastResult() (text string) {
 	for _, clientsNote := range []string{"\n\n<system-reminder>", "\n\nThis tool's input schema"} {
 		text, _, _ = strings.Cut(text, clientsNote)
 	}
-	return text
+	return strings.TrimSuffix(text, "\n") // the client puts that before its notes
 }
 
 func numbers(count int) string {

@@ -152,7 +152,7 @@ func (s *Session) firstSizeFrom(offset int64) (size int) {
 		} else if step.Kind == session.Reply && step.Tokens > 0 {
 			size, replies = cmp.Or(size, step.Tokens), replies+1
 		}
-		return replies < lookahead
+		return replies < lookahead || step.Offset == 0 // a reader without offsets starts at the beginning
 	})
 	return size
 }

@@ -1,77 +1,20 @@
 // Package live joins the three things that make a running session: its
 // transcript, the settings that apply to it, and its state in the store. Hooks
-// and commands reach a session through here. Start at [Open].
+// and commands reach a session through here, whichever host it is in. Start at [Open].
 package live
 
 import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"should-compact/internal/claude"
-	"should-compact/internal/config"
+	"should-compact/internal/opencode"
 	"should-compact/internal/process"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
-
-// Options adjust the settings for one run.
-type Options struct {
-	// Flags maps the keys of settings to what was typed for them.
-	Flags map[string]string
-	// Quick skips the work that a hook cannot afford.
-	Quick bool
-}
-
-// A Project is a folder and the settings that apply there.
-type Project struct {
-	Process  process.Process
-	Dir      string
-	Settings config.Settings
-	Host     claude.Settings
-	Store    store.Store
-	quick    bool
-}
-
-// StateDir returns the state folder, or "" when there is nowhere to put it.
-func StateDir(p process.Process) string {
-	if dir := p.Getenv("SHOULD_COMPACT_HOME"); dir != "" {
-		return p.Path(dir)
-	}
-	if home := claude.Home(p); home != "" {
-		return filepath.Join(home, "should-compact")
-	}
-	return ""
-}
-
-// OpenProject reads the settings for a folder. cwd may be empty. If our own
-// settings are broken it returns the error with the rest of the project.
-func OpenProject(p process.Process, cwd string, options Options) (Project, error) {
-	project := Project{Process: p, Dir: claude.ProjectDir(p, cwd), quick: options.Quick}
-	host := claude.ReadSettings(p, project.Dir)
-	// A command typed in a terminal should see what the hooks see.
-	withHost := p
-	withHost.Getenv = func(name string) string { return cmp.Or(p.Getenv(name), host.UserVariable(name)) }
-	project.Host, project.Store = host, store.Store{Dir: StateDir(withHost), Now: p.Now}
-
-	in := config.Inputs{
-		ProjectFile: filepath.Join(project.Dir, ".claude", "should-compact.jsonc"),
-		Getenv:      withHost.Getenv, Flags: options.Flags, Quick: options.Quick,
-	}
-	if project.Store.Dir != "" {
-		in.UserFile = filepath.Join(project.Store.Dir, "config.jsonc")
-	}
-	if path, observe := host.Installed(); path != "" {
-		in.InstalledIn, in.Installed = path, map[string]string{"budget": "auto"}
-		if observe {
-			in.Installed["dry_run"] = "true"
-		}
-	}
-	var err error
-	project.Settings, err = config.Load(in)
-	return project, err
-}
 
 // A Ref says which session is meant. Either ID or Transcript may be empty, and
 // with neither it is the newest one of the current folder.
@@ -84,6 +27,8 @@ type Session struct {
 	Project
 	ID, Agent, Transcript string
 	Files                 store.Session
+	// received is the tail that a host has sent, which is ahead of our copy.
+	received *claude.Tail
 }
 
 // Open finds a session and reads its settings. It does not read the transcript.
@@ -107,16 +52,22 @@ func (p Project) Session(ref Ref) (*Session, error) {
 	switch {
 	case ref.Transcript != "":
 		s.Transcript = p.Process.Path(ref.Transcript)
+	case ref.ID != "" && p.options.OpenCode:
+		s.Transcript = p.Store.Session(ref.ID).Path(store.CopyName)
 	case ref.ID != "":
 		s.Transcript, err = p.find(ref.ID)
 	default:
 		s.Transcript, err = p.current()
 	}
+	if err == nil && !p.options.OpenCode && opencode.IsSession(s.Transcript) {
+		p.options.OpenCode = true
+		s.Project, err = OpenProject(p.Process, p.Dir, p.options)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if s.ID == "" {
-		s.ID = store.SafeID(claude.SessionID(s.Transcript))
+		s.ID = store.SafeID(cmp.Or(store.OwnerOf(s.Transcript), claude.SessionID(s.Transcript)))
 	}
 	if s.Agent != "" {
 		s.Transcript = claude.SubagentTranscript(s.Transcript, s.Agent)
@@ -133,7 +84,25 @@ func (p Project) current() (string, error) {
 			return transcript, nil
 		}
 	}
-	return claude.Newest(p.Process)
+	newest, err := claude.Newest(p.Process)
+	if all := newestFirst(append(p.openCodeSessions(), newest)); len(all) > 0 {
+		return all[0], nil
+	}
+	return "", err
+}
+
+// newestFirst sorts the files that exist by the time of their last change.
+func newestFirst(paths []string) []string {
+	changed := map[string]int64{}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		if err == nil {
+			changed[path] = info.ModTime().UnixNano()
+		}
+		return err != nil
+	})
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(changed[b], changed[a]) })
+	return paths
 }
 
 // find looks for a session where its hooks last saw it, and then where the host keeps them.
@@ -144,14 +113,35 @@ func (p Project) find(id string) (string, error) {
 	return claude.Find(p.Process, id)
 }
 
+// Read reads any host's session from a byte offset, which only a step's own
+// Offset can give, and describes what it could not read.
+func (p Project) Read(path string, offset int64, visit func(session.Step) bool) (gaps []string, err error) {
+	if opencode.IsSession(path) {
+		return opencode.Each(path, float64(p.Settings.CharsPerToken), visit)
+	}
+	return claude.Each(path, offset, visit)
+}
+
 // Tail reads the end of the session.
-func (s *Session) Tail() (claude.Tail, error) { return claude.ReadTail(s.Transcript, !s.quick) }
+func (s *Session) Tail() (tail claude.Tail, err error) {
+	switch {
+	case s.received != nil:
+		return *s.received, nil
+	case !s.options.OpenCode:
+		return claude.ReadTail(s.Transcript, !s.options.Quick)
+	}
+	tail.Gaps, err = s.Read(s.Transcript, 0, func(step session.Step) bool {
+		tail.Push(step)
+		return true
+	})
+	return tail, err
+}
 
 // Each reads the session from its start, until visit returns false.
 func (s *Session) Each(visit func(session.Step) bool) error { return s.eachFrom(0, visit) }
 
 func (s *Session) eachFrom(offset int64, visit func(session.Step) bool) error {
-	_, err := claude.Each(s.Transcript, offset, visit)
+	_, err := s.Read(s.Transcript, offset, visit)
 	return err
 }
 

@@ -3,7 +3,6 @@ package live
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"should-compact/internal/config"
 	"should-compact/internal/prune"
@@ -40,17 +39,6 @@ func (p *Pruning) Mark(marks prune.Marks) (added store.Totals, err error) {
 		}
 	})
 	return added, err
-}
-
-// Applied notes that the host has hidden these results.
-func (p *Pruning) Applied(results map[string]string) error {
-	return p.Change(func(pruned *store.Pruned) {
-		for id := range results {
-			mark := pruned.Calls[strings.ToLower(id)]
-			mark.Applied = true
-			pruned.Calls[strings.ToLower(id)] = mark
-		}
-	})
 }
 
 // Change edits the stored marks, which another window may have added to meanwhile.

@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -52,15 +51,11 @@ func (s *Session) source(name string) recall.Source {
 
 // others returns the other sessions of the folder.
 func (s *Session) others() (others []*Session) {
-	changed := map[string]int64{}
-	paths := slices.DeleteFunc(claude.Siblings(s.Transcript), func(path string) bool {
-		info, err := os.Stat(path)
-		if err == nil {
-			changed[path] = info.ModTime().UnixNano()
-		}
-		return err != nil || path == s.Transcript
-	})
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(changed[b], changed[a]) })
+	paths := claude.Siblings(s.Transcript)
+	if s.options.OpenCode {
+		paths = s.openCodeSessions()
+	}
+	paths = slices.DeleteFunc(newestFirst(paths), func(path string) bool { return path == s.Transcript })
 	for _, path := range paths[:min(len(paths), mostSessions)] {
 		if other, err := s.Project.Session(Ref{Transcript: path}); err == nil {
 			others = append(others, other)

@@ -110,7 +110,7 @@ func (s *Session) Lull(j Judgement, tail session.Tail, state *store.State) seam.
 	}
 	// This reads a large file, and only matters over budget.
 	budget := j.Moment.Limits.Budget
-	lull.HostOff = budget > 0 && j.Moment.Size >= budget && s.Host.AutoCompactOff()
+	lull.HostOff = budget > 0 && j.Moment.Size >= budget && s.autoCompactOff()
 	return lull
 }
 

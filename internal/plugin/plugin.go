@@ -4,6 +4,7 @@ package plugin
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,9 +14,18 @@ import (
 	"should-compact/internal/jsonc"
 )
 
-// patience is how long, in milliseconds, a plugin waits for the binary where
-// that holds the host up, and errand where it does not.
-const patience, errand = 3000, 30_000
+// The numbers that the plugins need.
+const (
+	// patience is how long, in milliseconds, one waits for the binary where that
+	// holds the host up, and errand where it does not.
+	patience, errand = 3000, 30_000
+	// recent is how many messages one sends, once it has sent them all.
+	recent = 64
+	// settling is the milliseconds that a terminal leaves its server to go first.
+	settling = 500
+)
+
+const binaryLead = "export const binary = "
 
 // Files maps relative paths, with slashes, to content.
 type Files map[string][]byte
@@ -30,9 +40,18 @@ func Render(tree fs.FS, root, scriptDir, binary string, replace ...string) Files
 		}
 		return nil
 	})
-	files[scriptDir+"binary.js"] = fmt.Appendf(nil, "// Written by `should-compact install`.\n"+
-		"export const binary = %s;\nexport const patience = %d;\nexport const errand = %d;\n", jsonc.Quote(binary), patience, errand)
+	files[scriptDir+"binary.js"] = fmt.Appendf(nil, "// Written by `should-compact install`.\n%s%s;\nexport const patience = %d, errand = %d, recent = %d, settling = %d;\n",
+		binaryLead, jsonc.Quote(binary), patience, errand, recent, settling)
 	return files
+}
+
+// BinaryIn returns the binary that the scripts in a folder run, or "".
+func BinaryIn(scriptDir string) (binary string) {
+	source, _ := os.ReadFile(filepath.Join(scriptDir, "binary.js")) // no file, no binary
+	_, rest, _ := bytes.Cut(source, []byte(binaryLead))
+	quoted, _, _ := bytes.Cut(rest, []byte(";\n"))
+	_ = json.Unmarshal(quoted, &binary)
+	return binary
 }
 
 // Stale counts the files that are missing from a folder or differ there.

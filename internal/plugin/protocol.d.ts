@@ -6,7 +6,6 @@ export interface RelayEvent {
   cwd?: string;
   transcript?: string;
   messages?: unknown;
-  options?: unknown;
   turn?: string;
   model?: string;
   window?: number;
@@ -16,16 +15,18 @@ export interface RelayEvent {
   subagent?: boolean;
   occupied?: boolean;
   unfinished?: boolean;
-  host_off?: boolean;
   name?: string;
-  call?: string;
   input?: unknown;
   text?: string;
 }
 
 export type Action =
   | { type: "listen"; events?: string[] }
-  | { type: "status" | "toast" | "text" | "instruct" | "restore"; text: string }
+  | { type: "status"; text: string }
+  | { type: "toast"; text: string }
+  | { type: "text"; text: string }
+  | { type: "instruct"; text: string }
+  | { type: "restore"; text: string }
   | { type: "timer"; ms?: number }
   | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean }
   | { type: "model"; name: string }

@@ -10,8 +10,10 @@ import (
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
-	"should-compact/session"
 )
+
+// inFlight is how long a request that has not landed keeps another from being made.
+const inFlight = 3 * time.Minute
 
 // turnEnd starts the wait for idleness. All else is judged when it is over.
 func (x *exchange) turnEnd() error {
@@ -47,8 +49,8 @@ func (x *exchange) compactIfIdle() error {
 	return x.Update(func(state *store.State) error {
 		x.report(state)
 		j := x.Judge(tail.Tail, state)
-		lull := x.lull(j, tail.Tail, state)
-		lull.Occupied = lull.Occupied || x.event.Occupied
+		lull := x.Lull(j, tail.Tail, state)
+		lull.Subagent, lull.Occupied = x.event.Subagent, lull.Occupied || x.event.Occupied
 		trigger := seam.Idle(j.Moment, j.Score, lull)
 		if x.pull(j, trigger, store.ByIdle, state) {
 			x.actions[len(x.actions)-1].Idle = true
@@ -60,25 +62,25 @@ func (x *exchange) compactIfIdle() error {
 	})
 }
 
-func (x *exchange) lull(j live.Judgement, tail session.Tail, state *store.State) seam.Lull {
-	lull := x.Lull(j, tail, state)
-	lull.Subagent, lull.HostOff = x.event.Subagent, lull.HostOff || x.event.HostOff
-	return lull
-}
-
 // pull records a trigger and acts on it. It reports whether it asked for a compaction.
 func (x *exchange) pull(j live.Judgement, trigger seam.Trigger, origin string, state *store.State) bool {
 	x.Process.Debugf("rule %s decided compact=%t: %s", trigger.Rule, trigger.Compact, trigger.Reason)
 	switch {
 	case trigger.Rule == seam.UnderBudget, j.Moment.Size == 0, trigger.Rule == seam.Subagent:
 		return false // most turns end like this, and would drown the history
+	case state.Requested.At.After(state.Compacted.At) && x.Process.Now().Sub(state.Requested.At).Abs() < inFlight:
+		return false // this plugin, or a second instance of it, has just asked
 	case !trigger.Compact:
 		x.RecordDecision(j, "wait", trigger.Rule, *state)
 		return false
 	}
 	x.RecordDecision(j, "compact", trigger.Rule, *state)
 	if x.Settings.DryRun {
-		x.toast("Dry run: would have compacted at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
+		// At the wall every step would say it again.
+		if said := "dry run: " + string(trigger.Rule); trigger.Rule == seam.AtIdle || state.Announced != said {
+			x.toast("Dry run: would have compacted at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
+			state.Announced = said
+		}
 		return false
 	}
 	x.request(j, origin, state)

@@ -24,7 +24,6 @@ type Event struct {
 
 	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
 	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
-	Options    jsontext.Value `json:"options,omitempty" jsonschema_description:"Settings from the host's own config."`
 	Turn       string         `json:"turn,omitempty" jsonschema_description:"Identifies the current turn."`
 
 	Model   string         `json:"model,omitempty"`
@@ -36,12 +35,10 @@ type Event struct {
 	Subagent    bool `json:"subagent,omitempty"`
 	Occupied    bool `json:"occupied,omitempty" jsonschema_description:"A draft is typed, or the host is busy, waiting for the user or running background work."`
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
-	HostOff     bool `json:"host_off,omitempty" jsonschema_description:"The user has turned the host's automatic compaction off."`
 
 	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction."`
-	Call  string         `json:"call,omitempty" jsonschema_description:"result: the tool call."`
-	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments."`
-	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, the result, or a compaction's instructions."`
+	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result: the call, as the host will store it."`
+	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, or a compaction's instructions."`
 }
 
 // A Reply lists what the plugin should do, in order.

@@ -124,5 +124,5 @@ func (x *exchange) compacting() error {
 	}
 	x.do(Action{Type: "replace", Results: results})
 	x.toast("Pruned %d results (%s tokens) in place of a summary.", len(results), tokens.Short(saved))
-	return p.Applied(results)
+	return p.Change(func(pruned *store.Pruned) { pruned.Apply(results) })
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"errors"
 	"fmt"
 
 	"should-compact/internal/live"
@@ -28,46 +29,56 @@ func Handle(p process.Process, event Event) (Reply, error) {
 	if event.Protocol != Protocol {
 		return Reply{}, fmt.Errorf("the plugin speaks protocol %d and this binary %d; run `should-compact install`", event.Protocol, Protocol)
 	}
-	s, err := open(p, event)
+	inOpenCode := event.Host == "opencode"
+	switch {
+	case inOpenCode && event.Type == "start":
+		return offerTools(p, event)
+	case event.Session == "", !inOpenCode && (event.Host != "claude" || event.Transcript == ""):
+		return Reply{}, errors.New("the event names no session of a known host")
+	}
+	s, err := live.Open(p, live.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd}, live.Options{Quick: true, OpenCode: inOpenCode})
 	if err != nil && event.Type == "command" {
 		return Reply{[]Action{{Type: "text", Text: "should-compact: " + err.Error()}}}, err
 	} else if err != nil {
 		return Reply{}, err
 	}
 	x := exchange{Session: s, event: event}
-	if handle := x.handler(); handle != nil && (s.Settings.Enabled || event.Type == "command") {
-		err = handle()
+	switch {
+	case !s.Settings.Enabled && event.Type != "command" && event.Type != "deleted":
+	case inOpenCode:
+		err = x.openCode()
+	default:
+		err = x.claude()
 	}
 	return Reply{x.actions}, err
 }
 
-func open(p process.Process, event Event) (*live.Session, error) {
-	if event.Host != "claude" || event.Session == "" || event.Transcript == "" {
-		return nil, fmt.Errorf("the event names no session of a known host")
-	}
-	return live.Open(p, live.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd}, live.Options{Quick: true})
-}
-
-func (x *exchange) handler() func() error {
+func (x *exchange) claude() error {
 	switch x.event.Type {
 	case "start":
-		return x.start
+		return x.start()
 	case "step":
-		return x.step
+		return x.step()
 	case "turn_end":
-		return x.turnEnd
-	case "timer":
-		return x.timer
-	case "answer":
-		return x.answer
+		return x.turnEnd()
 	case "compacting":
-		return x.compacting
-	case "declined":
-		return x.declined
+		return x.compacting()
 	case "compacted":
-		return x.compacted
+		return x.compacted()
+	}
+	return x.anyHost()
+}
+
+func (x *exchange) anyHost() error {
+	switch x.event.Type {
+	case "timer":
+		return x.timer()
+	case "answer":
+		return x.answer()
+	case "declined":
+		return x.declined()
 	case "command":
-		return x.command
+		return x.command()
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"slices"
+
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -45,10 +47,16 @@ func (x *exchange) route() error {
 	})
 }
 
+// newPrompt returns the prompt that the event brings, as a step.
+func (x *exchange) newPrompt() *session.Step {
+	return &session.Step{Kind: session.Prompt, Text: x.event.Text, Added: tokens.Estimate(len(x.event.Text))}
+}
+
 func (x *exchange) propose(tail session.Tail, state *store.State) seam.Switch {
 	// The prompt is usually not in the transcript yet.
 	if last := len(tail.Steps) - 1; last < 0 || tail.Steps[last].Kind != session.Prompt {
-		tail.Push(session.Step{Kind: session.Prompt, Text: x.event.Text, Added: tokens.Estimate(len(x.event.Text))})
+		tail.Steps = slices.Clone(tail.Steps)
+		tail.Push(*x.newPrompt())
 	}
 	j := x.Judge(tail, state)
 	to := x.Settings.ModelFor(seam.Route(j.Moment, tail).Tier)

@@ -112,6 +112,9 @@ func Install(p process.Process, request Request) (Plan, error) {
 	if err := request.check(p); err != nil {
 		return Plan{}, err
 	}
+	if request.Host == "opencode" {
+		return installOpenCode(p, request)
+	}
 	return installClaude(p, request)
 }
 
@@ -120,13 +123,16 @@ func Uninstall(p process.Process, request Request) (Plan, error) {
 	if err := request.check(p); err != nil {
 		return Plan{}, err
 	}
+	if request.Host == "opencode" {
+		return uninstallOpenCode(p, request)
+	}
 	return uninstallClaude(p, request)
 }
 
 func (r Request) check(p process.Process) error {
 	switch {
-	case r.Host != "claude":
-		return fmt.Errorf("--host: %q is not claude", r.Host)
+	case r.Host != "claude" && r.Host != "opencode":
+		return fmt.Errorf("--host: %q is not claude or opencode", r.Host)
 	case r.Scope != claude.User && r.Scope != claude.Project && r.Scope != claude.Local:
 		return fmt.Errorf("--scope: %q is not user, project or local", r.Scope)
 	case claude.Home(p) == "":

@@ -25,7 +25,7 @@ func appendLine(path, header string, line []byte) error {
 	buffer := make([]byte, len(header)+9)
 	n, _ := file.ReadAt(buffer, 0) // a short file shows as a wrong header
 	switch start := string(buffer[:n]); {
-	case isNewer(start, header):
+	case header != "" && isNewer(start, header):
 		return fmt.Errorf("%s was %w", path, ErrNewer)
 	case !strings.HasPrefix(start, header):
 		return errUnstarted
@@ -34,7 +34,7 @@ func appendLine(path, header string, line []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err := file.ReadAt(buffer[:1], info.Size()-1); err != nil || buffer[0] != '\n' {
+	if _, err := file.ReadAt(buffer[:1], info.Size()-1); err == nil && buffer[0] != '\n' {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = file.Write(line)

@@ -19,7 +19,8 @@ const (
 	// when it passes historyBytes, so that most writes are one append.
 	historyLength = 2000
 	historyBytes  = 768 << 10
-	historyHeader = `{"version":`
+	// lineHeader starts each line of a file that has one JSON object a line.
+	lineHeader = `{"version":`
 )
 
 // The kinds of history entry.
@@ -90,7 +91,7 @@ func (s Store) Record(entry Entry) error {
 	}
 	path := s.historyPath()
 	return s.Locked(filepath.Join(s.Dir, "history.lock"), func() error {
-		err := appendLine(path, historyHeader, line)
+		err := appendLine(path, lineHeader, line)
 		if errors.Is(err, errUnstarted) {
 			return s.rewriteHistory(line)
 		}
@@ -135,7 +136,7 @@ func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
 	for line := range bytes.Lines(data) {
 		var entry Entry
 		switch err := json.Unmarshal(line, &entry); {
-		case isNewer(string(line[:min(len(line), 32)]), historyHeader):
+		case isNewer(string(line[:min(len(line), 32)]), lineHeader):
 			return nil, false, fmt.Errorf("%s was %w", s.historyPath(), ErrNewer)
 		case err != nil || entry.Version != version:
 			damaged = true

@@ -1,5 +1,7 @@
 package store
 
+import "strings"
+
 // Pruned lists the tool results of a session that are hidden from the model, or are to be.
 type Pruned struct {
 	Versioned
@@ -17,6 +19,15 @@ type PrunedCall struct {
 	Reason string `json:"reason"`
 	// Applied is set once the host has taken the result out.
 	Applied bool `json:"applied,omitzero"`
+}
+
+// Apply notes that the host has hidden the results of these calls.
+func (p *Pruned) Apply(results map[string]string) {
+	for id := range results {
+		mark := p.Calls[strings.ToLower(id)]
+		mark.Applied = true
+		p.Calls[strings.ToLower(id)] = mark
+	}
 }
 
 // Totals adds up some pruned results.

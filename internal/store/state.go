@@ -7,6 +7,8 @@ type State struct {
 	Versioned
 	// Transcript is where the session is kept; when it goes, so does the state.
 	Transcript string `json:"transcript,omitzero"`
+	// Dir is the project, for a session whose transcript is our own copy.
+	Dir string `json:"dir,omitzero"`
 	// Model and Window are as the host last reported them.
 	Model  string `json:"model,omitzero"`
 	Window int    `json:"window,omitzero"`

@@ -117,7 +117,7 @@ async function ask($, action, prompt) {
 async function command($, name) {
   const actions = await relay($, { type: "command", name }, errand);
   const said = actions.find((action) => action.type === "text");
-  const text = said && "text" in said ? said.text : `${binary} did not answer. Run \`should-compact doctor\`.`;
+  const text = said?.text ?? `${binary} did not answer. Run \`should-compact doctor\`.`;
   return { text, isTextDisplayOnly: true };
 }
 

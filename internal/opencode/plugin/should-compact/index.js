@@ -1,0 +1,124 @@
+// The server half for OpenCode 2.
+import { channel, first, Relay, safely, split } from "./relay.js";
+
+/** @import { ContextV2, ModelRef } from "../../client.d.ts" */
+
+/** @param {ModelRef | undefined} model */
+const nameOf = (model) => (model ? `${model.providerID}/${model.id}` : "");
+
+/** @param {ContextV2} ctx */
+async function setup(ctx) {
+  if (!ctx.session) return; // OpenCode 1
+  const terminal = await ctx.rpc.register(channel, {}).catch(() => undefined);
+  const relay = new Relay({
+    cwd: ctx.location.directory,
+    messages: async (sessionID, limit) => (await ctx.session.context({ sessionID })).slice(-(limit ?? 0)),
+    isSubagent: async (sessionID) => Boolean((await ctx.session.get({ sessionID })).parentID),
+    windows: async () => Object.fromEntries((await ctx.model.list()).data.map((m) => [nameOf(m), m.limit.context])),
+    compact: (sessionID, action) =>
+      ctx.session.compact({ sessionID, id: action.name, delivery: action.mid_turn ? "steer" : "queue" }),
+    ask: async (_, model, prompt) => (await ctx.generate.text({ model: split(model), prompt })).text,
+    show: async (sessionID, type, text) => terminal?.events.emit("show", { sessionID, type, text }),
+  });
+
+  /** A switch of model lasts, so a routed session has to be switched back. @type {Map<string, ModelRef>} */
+  const routedFrom = new Map();
+  /** @param {string} sessionID */
+  const unroute = async (sessionID) => {
+    const model = routedFrom.get(sessionID);
+    routedFrom.delete(sessionID);
+    if (model) await ctx.session.switchModel({ sessionID, model });
+  };
+
+  await ctx.session.hook(
+    "prompt",
+    safely(async ({ sessionID, messageID, prompt }) => {
+      await unroute(sessionID);
+      const own = (await ctx.session.get({ sessionID })).model;
+      const event = { type: "prompt", turn: messageID, text: prompt.text, model: nameOf(own) };
+      const choice = first(await relay.prompt(sessionID, event), "model");
+      if (!choice) return;
+      routedFrom.set(sessionID, own ?? split(relay.watch(sessionID).model));
+      await ctx.session.switchModel({ sessionID, model: split(choice.name) });
+    }),
+  );
+
+  for (const [hook, type] of /** @type {const} */ ([
+    ["context", "step"],
+    ["compaction", "compacting"],
+  ])) {
+    await ctx.session.hook(
+      hook,
+      safely(async (e) => {
+        const actions = await relay.send(e.sessionID, { type, model: nameOf(e.model) });
+        const hidden = first(actions, "replace")?.results ?? {};
+        for (const part of e.messages.flatMap((message) => message.content)) {
+          const value = part.type === "tool-result" && hidden[part.id?.toLowerCase() ?? ""];
+          if (value) part.result = { type: "text", value };
+        }
+        const [instruct, restore] = [first(actions, "instruct"), first(actions, "restore")];
+        if (instruct) e.system.push({ type: "text", text: instruct.text });
+        if (restore) e.messages.find((m) => m.role === "user")?.content.push({ type: "text", text: restore.text });
+      }),
+    );
+  }
+
+  await ctx.session.hook(
+    "experimental.idle",
+    safely(async ({ sessionID, background }) => {
+      await unroute(sessionID);
+      await relay.idle(sessionID, Boolean(background?.length));
+    }),
+  );
+
+  await ctx.tool.hook(
+    "execute.after",
+    safely(async (e) => {
+      const { content = [], metadata } = e.result ?? {};
+      const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+      const state = { status: e.result ? "completed" : "error", input: e.input, content: parts, metadata };
+      const event = { type: "result", input: { type: "tool", id: e.id, name: e.tool, state } };
+      const stub = first(await relay.send(e.sessionID, event), "replace")?.results[e.id];
+      if (stub) e.result = { ...e.result, content: stub };
+    }),
+  );
+
+  const tools = await relay.tools();
+  await ctx.tool.transform((editor) => {
+    for (const { name, text: description, schema: input } of tools) {
+      /** @type {(args: unknown, call: { sessionID: string }) => Promise<object>} */
+      const execute = async (args, { sessionID }) => ({ content: await relay.callTool(sessionID, name, args) });
+      editor.add({ name, description, input, options: { codemode: false }, execute });
+    }
+  });
+
+  await ctx.command.transform((editor) => {
+    for (const [name, description] of [
+      ["compact-status", "Show whether this is a good time to compact"],
+      ["compact-now", "Compact now, carrying a checkpoint across"],
+    ]) {
+      const execute = safely(async (/** @type {{ sessionID: string }} */ { sessionID }) => {
+        const actions = await relay.send(sessionID, { type: "command", name });
+        const text = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
+        if (!first(actions, "compact")) await relay.host.show(sessionID, "text", text);
+      });
+      editor.add({ name, description, execute });
+    }
+  });
+
+  // Every project's instance hears every event, so each keeps to its own sessions.
+  safely(async () => {
+    for await (const { type, data: { sessionID = "" } = {} } of ctx.event.subscribe()) {
+      if (type === "session.deleted") await relay.forget(sessionID);
+      if (type === "session.compaction.ended" && relay.sessions.has(sessionID)) {
+        await relay.send(sessionID, { type: "compacted" });
+      }
+    }
+  })();
+
+  return () => {
+    for (const { timer } of relay.sessions.values()) clearTimeout(timer);
+  };
+}
+
+export default { id: "should-compact", setup: (/** @type {ContextV2} */ ctx) => setup(ctx).catch(() => {}) };

@@ -1,0 +1,172 @@
+package opencode
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"should-compact/internal/shell"
+	"should-compact/session"
+)
+
+// A Reader turns messages into steps, in order.
+type Reader struct {
+	// CharsPerToken sizes text that the provider has not counted.
+	CharsPerToken float64
+
+	// size is the estimated context, for a provider that reports no counts.
+	size     int
+	planning bool
+}
+
+func (r *Reader) tokens(bytes int) int { return int(float64(bytes) / cmp.Or(r.CharsPerToken, 4)) }
+
+// Steps returns the steps of the message at a place in its session, counting from 1.
+func (r *Reader) Steps(m Message, place int) []session.Step {
+	step := session.Step{ID: m.ID, Line: place, Text: m.Text}
+	if m.Created > 0 {
+		step.Time = time.UnixMilli(m.Created)
+	}
+	switch m.Kind {
+	case compaction:
+		step.Kind, step.Manual, step.Tokens, r.size = session.Compaction, !m.Auto, r.size, r.tokens(len(m.Text))
+	case fromUser:
+		step.Kind, step.Added = session.Prompt, r.tokens(len(m.Text))
+		// Leaving the plan agent for another is how a plan is approved.
+		step.Plan = r.planning && m.Agent != "" && m.Agent != "plan"
+	case synthetic:
+		step.Kind, step.Text, step.Added = session.Notice, "", r.tokens(len(m.Text))
+	default:
+		return r.reply(m, step)
+	}
+	r.size += step.Added
+	return []session.Step{step}
+}
+
+func (r *Reader) reply(m Message, step session.Step) (steps []session.Step) {
+	written, batch, children := len(m.Text), "", 0
+	for _, tool := range m.Tools {
+		call := CallOf(tool)
+		if call.Line = step.Line; children > 0 {
+			call.Parent, children = batch, children-1
+		} else if tool.Name == "batch" {
+			batch, children = tool.ID, len(parametersOf(tool).ToolCalls)
+		}
+		step.Calls, step.Added, written = append(step.Calls, call), step.Added+r.tokens(len(call.Output)), written+len(call.Input)
+	}
+	if m.Text != "" || len(m.Tools) > 0 {
+		step.Model, step.Written, step.Tokens = m.Model, m.Output, m.Input+m.Output
+		if m.Input == 0 {
+			step.Written = r.tokens(written)
+			step.Tokens = r.size + step.Written
+		}
+		r.size, r.planning, steps = step.Tokens+step.Added, m.Agent == "plan", append(steps, step)
+	}
+	ending := session.Step{ID: m.ID + "/error", Line: step.Line, Time: step.Time, Kind: session.Interrupt}
+	if lower := strings.ToLower(m.Error); strings.Contains(lower, "overflow") || strings.Contains(lower, "too long") {
+		ending.Kind = session.Overflow
+	}
+	if m.Error != "" {
+		steps = append(steps, ending)
+	}
+	return steps
+}
+
+// parameters are the members of a tool's input that we use.
+type parameters struct {
+	Path        string `json:"path"`
+	FilePath    string `json:"filePath"`
+	Command     string `json:"command"`
+	Pattern     string `json:"pattern"`
+	Description string `json:"description"`
+	PatchText   string `json:"patchText"`
+	Offset      any    `json:"offset"`
+	Limit       any    `json:"limit"`
+	ToolCalls   []any  `json:"tool_calls"`
+	Todos       []struct {
+		Content string `json:"content"`
+		Status  string `json:"status"`
+	} `json:"todos"`
+	Questions []struct {
+		Question string `json:"question"`
+	} `json:"questions"`
+}
+
+func parametersOf(tool Tool) (p parameters) {
+	_ = decode(tool.Input, &p) // a model's mistake leaves the call without a target
+	return p
+}
+
+// CallOf describes a tool's use in no host's terms.
+func CallOf(tool Tool) session.Call {
+	call := session.Call{ID: tool.ID, Tool: tool.Name, Input: string(tool.Input), Output: tool.Output, Media: tool.Media, Saved: tool.Saved}
+	call.Outcome, call.Said = outcomeOf(tool)
+	p := parametersOf(tool)
+	file := cmp.Or(p.FilePath, p.Path)
+	switch tool.Name {
+	case "read":
+		call.Action, call.Target, call.Partial = session.Read, file, p.Offset != nil || p.Limit != nil || tool.Saved
+	case "edit", "multiedit":
+		call.Action, call.Target = session.Edit, file
+	case "patch", "apply_patch":
+		_, rest, _ := strings.Cut(p.PatchText, " File: ")
+		call.Action = session.Edit
+		call.Target, _, _ = strings.Cut(rest, "\n")
+	case "write":
+		call.Action, call.Target = session.Write, file
+	case "bash", "shell":
+		if call.Action, call.Target = session.Shell, p.Command; shell.OnlyRuns("should-compact", p.Command) {
+			call.Action = session.Own
+		}
+	case "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch":
+		call.Action, call.Target = session.Search, p.Pattern
+	case "task", "subagent":
+		call.Action, call.Target = session.Delegate, p.Description
+	case "plan_enter":
+		call.Action = session.EnterPlan
+	case "plan_exit":
+		call.Action = session.OfferPlan
+	case "todowrite", "todoread":
+		call.Action, call.AllTasks = session.Checklist, p.Todos != nil
+		for i, todo := range p.Todos {
+			state := map[string]session.TaskState{"in_progress": session.Started, "completed": session.Closed, "cancelled": session.Closed}[todo.Status]
+			call.Tasks = append(call.Tasks, session.Task{ID: strconv.Itoa(i + 1), Title: todo.Content, State: state})
+		}
+	case "question":
+		for _, q := range p.Questions {
+			call.Target = strings.TrimSpace(call.Target + " " + q.Question)
+		}
+		if call.Action = session.Ask; call.Outcome == session.Done {
+			call.Said, _, _ = strings.Cut(strings.TrimPrefix(tool.Output, "User has answered your questions: "), ". You can now continue")
+		}
+	case "skill":
+		call.Saved = true // instructions are of no use in preview
+	}
+	if slices.Contains([]string{"should_compact", "recall", "get_archived_result", "pin", "context_pruning"}, tool.Name) {
+		call.Action = session.Own
+	}
+	if call.Changes() && strings.Contains(strings.ReplaceAll(call.Target, `\`, "/"), "opencode/plans/") {
+		call.Action = session.DraftPlan
+	}
+	return call
+}
+
+func outcomeOf(tool Tool) (outcome session.Outcome, said string) {
+	lower := strings.ToLower(tool.Output[:min(len(tool.Output), 200)])
+	switch {
+	case tool.Status == "completed" && tool.Exit == 0:
+		return session.Done, ""
+	case tool.Status == "completed":
+		return session.Failed, ""
+	case tool.Status != "error":
+		return session.Open, ""
+	case strings.Contains(lower, "user rejected"), strings.Contains(lower, "user dismissed"), strings.HasPrefix(lower, "permission"):
+		_, said, _ = strings.Cut(tool.Output, "feedback: ")
+		return session.Denied, said
+	case strings.Contains(lower, "aborted"), strings.Contains(lower, "interrupted"):
+		return session.Cancelled, ""
+	}
+	return session.Failed, ""
+}
