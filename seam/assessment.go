@@ -64,15 +64,21 @@ func (a Assessment) String() string {
 type Moment struct {
 	Evidence signals.Evidence
 	// Size is the context in tokens, or zero when unknown.
-	Size   int
-	Limits Limits
+	Size int
+	// Estimated is the part of Size that no provider has counted.
+	Estimated int
+	Limits    Limits
 	// Gaps describes whatever could not be read.
 	Gaps []string
 }
 
 // NewMoment returns the moment at the end of a tail.
 func NewMoment(tail session.Tail, limits Limits) Moment {
-	return Moment{Evidence: signals.Read(tail), Size: tail.Size(), Limits: limits, Gaps: tail.Gaps}
+	m := Moment{Evidence: signals.Read(tail), Size: tail.Size(), Limits: limits, Gaps: tail.Gaps}
+	if reply := tail.LastReply(); reply != nil && m.Size > 0 {
+		m.Estimated = m.Size - reply.Tokens
+	}
+	return m
 }
 
 // Assess scores a moment. It leaves Block false: see [Decide].

@@ -14,6 +14,9 @@ const (
 	restTokens = 40_000
 )
 
+// cutOff is how far short of the model's window a host stops sending and ends the turn.
+const cutOff = 23_000
+
 // A Rule names the reason for a [Decision].
 type Rule string
 
@@ -110,7 +113,8 @@ func exemption(m Moment, ask Ask) (Rule, string) {
 		return Unmeasured, "the size or the wall is unknown"
 	case m.Size >= limits.Wall-signals.Margin:
 		return AtTheWall, "the context is at the wall"
-	case limits.Window > 0 && m.Size >= limits.Window-signals.Margin:
+	// The margin absorbs an error in a small estimate; a large one may be short by half.
+	case limits.Window > 0 && (m.Size >= limits.Window-signals.Margin || m.Size+m.Estimated/2 >= limits.Window-cutOff):
 		return AtTheWindow, "the context is close to the model's window of " + tokens.Short(limits.Window)
 	case live == nil:
 		return "", ""

@@ -31,22 +31,6 @@ type work struct {
 	last     *move
 }
 
-// A pendingEdit is a change that is under way.
-type pendingEdit struct {
-	clue
-	idle    int
-	refused bool // by the tool, so it has to be made again
-}
-
-// A pendingFailure is something broken that has not been seen to work since.
-type pendingFailure struct {
-	clue
-	kind   shell.Kind // zero when a person or the agent reported it
-	idle   int
-	edited bool // a fix has been tried
-	given  bool // it was there before the agent changed anything
-}
-
 // A proof is a clue that shows a boundary.
 type proof struct {
 	clue
@@ -165,39 +149,6 @@ func (w *work) resume(phase Phase) {
 	w.seam, w.phase = proof{}, phase
 }
 
-func (w *work) change(m *move, call *session.Call) {
-	w.resume(Exploring)
-	w.failure.idle = 0
-	at := clue{move: m, call: call}
-	switch call.Outcome {
-	case session.Failed, session.Cancelled, session.Denied:
-		at.what = "an edit was refused and has not been redone"
-		w.edit = pendingEdit{clue: at, refused: call.Outcome != session.Denied}
-		return
-	case session.Open:
-		at.what = "an edit has not been written yet"
-		w.edit = pendingEdit{clue: at}
-		return
-	}
-	if call.Action == session.Write && isPlan(call.Target) {
-		w.turn.plan = at
-		return
-	}
-	w.wrote(at, call.Action == session.Shell || !isProse(call.Target))
-}
-
-func (w *work) wrote(at clue, code bool) {
-	at.what = "a run of edits is under way"
-	if !w.edit.refused || w.edit.move != at.move || w.edit.call.Target == at.call.Target {
-		w.edit = pendingEdit{clue: at}
-	}
-	w.failure.edited, w.failure.idle = true, 0
-	w.turn.changed, w.turn.committed = at, false
-	if code {
-		w.turn.code, w.turn.passed, w.turn.exercised = true, 0, false
-	}
-}
-
 func (w *work) command(m *move, call *session.Call, effect *shell.Effect) {
 	at := clue{move: m, call: call}
 	switch {
@@ -230,52 +181,6 @@ func (w *work) command(m *move, call *session.Call, effect *shell.Effect) {
 	if effect.Broke != 0 {
 		w.broke(at, effect)
 	}
-}
-
-// settleEdit ends a run of edits, as the agent has turned to trying them out.
-func (w *work) settleEdit() {
-	if !w.edit.refused {
-		w.edit = pendingEdit{}
-	}
-}
-
-func (w *work) broke(at clue, effect *shell.Effect) {
-	// A script that crashes says less than a check that already fails.
-	if effect.Broke == shell.Run && w.failure.kind&shell.Check != 0 {
-		w.failure.idle = 0
-		return
-	}
-	at.what, at.output = "the "+effect.Broke.String()+" failed", effect.Failure
-	w.failure = pendingFailure{clue: at, kind: effect.Broke, given: w.failure.given || w.pristine()}
-	w.turn.passed &^= effect.Broke
-	w.seam = proof{}
-}
-
-// pristine reports whether the agent is known to have changed no code in this
-// turn. A long turn starts before the steps that are looked at.
-func (w *work) pristine() bool {
-	return !w.turn.code && w.turn.prompted
-}
-
-// reported notes a failure that the user describes or pastes.
-func (w *work) reported(m *move) {
-	if m.failure != "" || m.wording.complains {
-		w.failure = pendingFailure{clue: clue{what: "the user reported a failure", move: m, output: m.failure}, given: true}
-		w.seam = proof{}
-	}
-}
-
-// clears reports whether a command that worked shows that the failure is gone.
-func (f *pendingFailure) clears(did shell.Kind) bool {
-	switch f.kind {
-	case 0:
-		return f.edited && did&shell.Check != 0
-	case shell.Run:
-		return true
-	case shell.Build:
-		return did&(shell.Build|shell.Test) != 0
-	}
-	return f.kind&did&(shell.Test|shell.Lint) != 0 || f.kind&shell.Build != 0 && did == shell.Build && f.edited
 }
 
 func (w *work) finished(id string) {

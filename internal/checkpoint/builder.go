@@ -54,7 +54,7 @@ func (b *Builder) Add(step session.Step) bool {
 // the session log: its pins, and what is not in this transcript.
 func (b *Builder) Checkpoint(log store.Log) Checkpoint {
 	c := Checkpoint{Messages: b.messages, forgotten: b.forgotten}
-	b.deeds.fill(&c)
+	b.fill(&c)
 	c.Breadcrumb = b.breadcrumb()
 	own := map[string]bool{}
 	for _, item := range slices.Concat(c.Rejected, c.Identifiers) {
@@ -122,7 +122,7 @@ func (b *Builder) breadcrumb() (items []Item) {
 		next.Text = "wait for the user's answer"
 	case e.OpenCall != nil || e.UnsavedEdit != nil || e.ActiveError != nil:
 		finding := cmp.Or(e.UnsavedEdit, e.ActiveError, e.OpenCall)
-		next = Item{Text: "pick up where " + finding.What + " " + inert(finding.Detail), Line: finding.Line}
+		next = Item{Text: "carry on, minding that " + finding.What + " " + inert(finding.Detail), Line: finding.Line}
 	case planned:
 		next = Item{Text: "the task " + quoted(task.Text), Line: task.Line}
 	case e.Phase == signals.BetweenTurns:

@@ -88,7 +88,9 @@ func (d *deeds) call(call *session.Call) {
 func (d *deeds) command(call *session.Call, at func(string) Item) {
 	effect := shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
 	for _, file := range effect.Files {
-		if effect.Did&shell.Write != 0 {
+		// The shell names by a relative path what a tool may have named in full.
+		known := func(e Item) bool { return strings.HasSuffix(strings.ReplaceAll(e.Text, `\`, "/"), "/"+file) }
+		if effect.Did&shell.Write != 0 && !slices.ContainsFunc(d.edited, known) {
 			d.edited = latest(d.edited, at(file), mostHeld)
 		}
 	}

@@ -29,12 +29,19 @@ func abridge(text string, limit int) string {
 
 func quoted(text string) string { return "“" + text + "”" }
 
-// inert keeps text that a tool or a file supplied from forming a tag.
+// inert keeps text that a tool or a file supplied from forming a tag, and
+// leaves Vec<T> and a < b as they are.
 func inert(text string) string {
-	if !strings.Contains(text, "<") {
-		return text
+	letter := func(i int) bool { return i >= 0 && i < len(text) && text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' }
+	var out strings.Builder
+	for i := range len(text) {
+		if text[i] == '<' && (strings.HasPrefix(text[i+1:], "/") || letter(i+1) && !letter(i-1)) {
+			out.WriteString("‹")
+		} else {
+			out.WriteByte(text[i])
+		}
 	}
-	return strings.ReplaceAll(text, "<", "‹")
+	return out.String()
 }
 
 // unframed keeps any text from closing the frame around a checkpoint, ours or

@@ -165,8 +165,9 @@ func (c *cursor) text() string {
 		case at < 0 && len(out) == 0:
 			return string(rest)
 		case at < 0:
-			c.scratch = append(out, rest...)
-			return string(c.scratch)
+			out = append(out, rest...)
+			c.scratch = out
+			return string(out)
 		}
 		escaped := unescaped[rest[at+1]]
 		if escaped == 0 {

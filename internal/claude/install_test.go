@@ -166,7 +166,7 @@ func TestWindows(t *testing.T) {
 		inForce, users, ask int
 	}{
 		{"{}", nil, 153_000, 0, 120_000},
-		{`{"autoCompactWindow":300000}`, nil, 153_000, 300_000, 120_000},
+		{`{"autoCompactWindow":300000.0}`, nil, 153_000, 300_000, 120_000},
 		{`{"modelSettings":{"m":{"autoCompactWindow":500000}}}`, nil, 500_000, 500_000, 167_000},
 		{"{}", map[string]string{windowVariable: "180000"}, 180_000, 180_000, 147_000},
 		{"{}", map[string]string{percentVariable: "50"}, 153_000, 0, 60_000},

@@ -35,7 +35,14 @@ func (r receipt) owns(d *jsonc.Document, key string) bool {
 	return r.Has("set."+key) && string(d.JSON(key)) == r.Get("set."+key)
 }
 
-func (r receipt) replacedText(key string) string { return strings.Trim(r.Get("was."+key), `"`) }
+// replacedText returns the value that a key had before install, as [jsonc.Document.Text] would.
+func (r receipt) replacedText(key string) string {
+	d, err := jsonc.Parse([]byte(`{"was":` + r.Get("was."+key) + `}`))
+	if err != nil {
+		return ""
+	}
+	return d.Text("was")
+}
 
 // take gives a top-level key a value, remembering the user's.
 func (r receipt) take(d *jsonc.Document, key, value string) error {

@@ -49,6 +49,9 @@ func ReadTail(path string, numbered bool) (Tail, error) {
 	if err := search.run(); err != nil {
 		return Tail{}, file.describe(err)
 	}
+	if search.skipped > 0 && search.skipped+search.blank == search.count {
+		return Tail{}, file.describe(errors.New("none of its lines is a JSON record"))
+	}
 	shift := 0
 	if unread := search.lines.end + 1; unread == 0 || numbered && unread <= maxCounted {
 		before, err := countLines(io.NewSectionReader(file, 0, unread))
@@ -76,6 +79,7 @@ type tailSearch struct {
 	records    []*record
 	tail       Tail
 
+	blank                int
 	count, replies       int
 	reply                string
 	skipped, lastSkipped int
@@ -116,8 +120,11 @@ func (s *tailSearch) read(line span) (more bool, err error) {
 	}
 	text, err := s.lines.whole(line)
 	switch {
-	case err != nil, len(bytes.TrimSpace(text)) == 0:
-		return true, err
+	case err != nil:
+		return false, err
+	case len(bytes.TrimSpace(text)) == 0:
+		s.blank++
+		return true, nil
 	case !s.cursor.record(text, r):
 		s.skip()
 		return true, nil

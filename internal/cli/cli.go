@@ -68,7 +68,7 @@ func newApp(p process.Process) *cli.App {
 			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p),
 			doctorCommand(p), statusCommand(p), statuslineCommand(p), historyCommand(p), routeCommand(p),
 			checkpointCommand(p), pinCommand(p), logCommand(p), recallCommand(p), gcCommand(p),
-			configCommand(p), schemaCommand(p), hookCommand(p), mcpCommand(p), relayCommand(p),
+			configCommand(p), schemaCommand(p), completionCommand(p), hookCommand(p), mcpCommand(p), relayCommand(p),
 		},
 		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		OnUsageError:   usageError,

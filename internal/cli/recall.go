@@ -22,7 +22,7 @@ func recallCommand(p process.Process) *cli.Command {
 		Usage:     "search all that a session has held, before and after its compactions",
 		ArgsUsage: "[QUERY]",
 		Description: "Any text is a query; with none, it returns what bears on the current task. Put -- before\none that starts with a dash.\n\n" +
-			examples("should-compact recall rounding of tax --max-tokens 1k", "should-compact recall --id toolu_01LazDSk --range 100-250"),
+			examples("should-compact recall rounding of tax --max-tokens 1k", "should-compact recall --id t2 --range 1-3"),
 		Flags: append(sessionFlags(), jsonFlag(), toggle("project", "also search the folder's other sessions"),
 			&cli.StringFlag{Name: "max-tokens", Usage: "the greatest `SIZE` of the answer (default: 2000)"},
 			&cli.StringFlag{Name: "id", Usage: "print the one result or message with this `ID`"},

@@ -18,7 +18,7 @@ func statusCommand(p process.Process) *cli.Command {
 	return &cli.Command{
 		Name:        "status",
 		Usage:       "show a session's numbers, and what would happen now",
-		Description: examples("should-compact status", "should-compact status --session 4e27d371-2aee-49bd-ab8c-ca554869dff5 --json"),
+		Description: examples("should-compact status", "should-compact status --transcript session.jsonl --json"),
 		Flags:       slices.Concat(sessionFlags(), settingFlags(), []cli.Flag{jsonFlag()}),
 		Action: inSession(p, func(c *cli.Context, s *live.Session) error {
 			status, err := s.Status(func(*store.State) {})

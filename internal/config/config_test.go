@@ -37,7 +37,7 @@ func TestLaterLayersWin(t *testing.T) {
 // Hooks skip the schema, so both ways of checking must refuse the same files.
 func TestTheParserAgreesWithTheSchema(t *testing.T) {
 	for _, f := range new(Settings).fields() {
-		for _, value := range []string{`true`, `null`, `0`, `7`, `-1`, `11`, `1.5`, `150000`, `"150k"`, `"150,000"`, `"auto"`, `"45s"`, `"lots"`, `[]`, `["a"]`, `[1]`, `{}`} {
+		for _, value := range []string{`true`, `null`, `0`, `7`, `-1`, `11`, `1.5`, `150000`, `1.5e5`, `7.0`, `"150k"`, `"150,000"`, `"auto"`, `"45s"`, `"lots"`, `[]`, `["a"]`, `[1]`, `{}`} {
 			file := `{"` + f.key + `":` + value + `}`
 			in := inputs(t, file, "", nil)
 			in.Quick = true

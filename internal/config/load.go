@@ -137,7 +137,7 @@ func (s *Settings) applyMember(fields []field, document *jsonc.Document, key str
 		for i, f := range fields {
 			keys[i] = f.key
 		}
-		return fmt.Errorf("there is no setting %q; did you mean %q?", plain.Clip(key, 60), Nearest(key, keys)) //nolint:revive // it is a question
+		return fmt.Errorf("there is no setting %q; did you mean %q?", plain.Clip(key, 60), Nearest(key, keys))
 	}
 	f, kind, typed := fields[at], document.Kind(key), document.Text(key)
 	if f.personal && !personal {

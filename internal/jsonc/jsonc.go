@@ -149,10 +149,13 @@ func (d *Document) JSON(path ...string) []byte {
 	return clone.Pack()
 }
 
-// Text returns a string's content or another literal's spelling, or "".
+// Text returns a string's content or another literal's value, or "".
 func (d *Document) Text(path ...string) string {
 	if value := d.find(path); value != nil {
 		if literal, ok := value.Value.(hujson.Literal); ok {
+			if n := literal.Float(); literal.Kind() == '0' && n == float64(int64(n)) {
+				return strconv.FormatInt(int64(n), 10) // 3e5 and 300000.0 are whole numbers too
+			}
 			return literal.String()
 		}
 	}

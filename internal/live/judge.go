@@ -39,7 +39,7 @@ func (s *Session) Judge(tail session.Tail, state *store.State) Judgement {
 
 // Resize judges the same moment at another size.
 func (j *Judgement) Resize(size int) {
-	j.Moment.Size = size
+	j.Moment.Size, j.Moment.Estimated = size, 0
 	j.Assessment = seam.Assess(j.Moment)
 }
 

@@ -57,7 +57,7 @@ func (s *Session) others() (others []*Session) {
 	}
 	paths = slices.DeleteFunc(newestFirst(paths), func(path string) bool { return path == s.Transcript })
 	for _, path := range paths[:min(len(paths), mostSessions)] {
-		if other, err := s.Project.Session(Ref{Transcript: path}); err == nil {
+		if other, err := s.Session(Ref{Transcript: path}); err == nil {
 			others = append(others, other)
 		}
 	}

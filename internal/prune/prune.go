@@ -100,8 +100,9 @@ func (c *Context) protects(call *session.Call) bool {
 		group = "should-compact"
 	}
 	return call.Said != "" || slices.ContainsFunc(c.protect, func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(call.Tool)) // a broken pattern matches nothing
-		return matched || pattern == group
+		pattern = strings.ToLower(strings.TrimSpace(pattern))
+		matched, _ := path.Match(pattern, strings.ToLower(call.Tool)) // a broken pattern matches nothing
+		return matched || group != "" && pattern == group
 	})
 }
 

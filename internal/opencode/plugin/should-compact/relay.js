@@ -70,6 +70,10 @@ export function split(name) {
 export class Relay {
   /** The sessions that this instance has had a hook for. @type {Map<string, Watched>} */
   sessions = new Map();
+  /** Sessions that were deleted, whose state a late event must not bring back. @type {Set<string>} */
+  deleted = new Set();
+  /** The calls of the binary that are under way. @type {Set<Promise<unknown>>} */
+  running = new Set();
 
   /** @param {Host} host */
   constructor(host) {
@@ -122,6 +126,8 @@ export class Relay {
   async forget(session) {
     clearTimeout(this.sessions.get(session)?.timer);
     this.sessions.delete(session);
+    this.deleted.add(session);
+    await Promise.all(this.running);
     await run({ type: "deleted", session, cwd: this.host.cwd });
   }
 
@@ -144,7 +150,11 @@ export class Relay {
       watched.synced = true;
       const { model } = watched;
       const known = { session, cwd: this.host.cwd, messages, subagent, windows, window: windows[model] };
-      const actions = await run({ ...known, ...event, model }, timeout);
+      if (this.deleted.has(session)) return [];
+      const call = run({ ...known, ...event, model }, timeout);
+      this.running.add(call);
+      const actions = await call;
+      this.running.delete(call);
       for (const action of actions) await safely(() => this.act(session, action, turn))();
       return actions;
     } catch {

@@ -1,0 +1,20 @@
+version: 2
+project_name: should-compact
+builds:
+  - env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    # This drops a Markdown renderer that would otherwise start with every hook.
+    tags: [urfave_cli_no_docs]
+    ldflags: ["-s -w -X should-compact/internal/cli.version={{.Version}}"]
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [LICENSE, README.md, docs/*, schema/*.json]
+checksum:
+  name_template: checksums.txt
+changelog:
+  disable: true

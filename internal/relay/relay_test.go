@@ -1,0 +1,113 @@
+package relay
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"should-compact/internal/live"
+	"should-compact/internal/process"
+	"should-compact/internal/store"
+	tt "should-compact/internal/transcripttest"
+	"should-compact/schema"
+)
+
+// A plugin plays OpenCode's, with a clock that the test moves.
+type plugin struct {
+	*testing.T
+	env      map[string]string
+	now      time.Time
+	messages []tt.Object
+}
+
+func newPlugin(t *testing.T) *plugin {
+	t.Helper()
+	p := &plugin{T: t, env: map[string]string{"HOME": t.TempDir()}, now: time.Now()}
+	p.add(tt.Object{"type": "user", "text": "Commit. The DB_PASSWORD=swordfish"})
+	p.add(tt.Object{"type": "assistant", "content": []tt.Object{{"type": "tool", "id": "c1", "name": "shell", "state": tt.Object{"status": "completed", "input": tt.Object{"command": "git commit -m x"}}}}})
+	p.add(tt.Object{"type": "assistant", "content": []tt.Object{tt.Text("Done.")}})
+	return p
+}
+
+func (p *plugin) add(message tt.Object) {
+	message["id"], message["tokens"] = "msg_"+strings.Repeat("x", len(p.messages)), tt.Object{"input": 130_000}
+	message["time"] = tt.Object{"created": p.now.UnixMilli(), "completed": p.now.UnixMilli()}
+	p.messages = append(p.messages, message)
+}
+
+func (p *plugin) process() process.Process {
+	return process.Process{Stderr: io.Discard, Dir: p.env["HOME"], Now: func() time.Time { return p.now }, Getenv: func(name string) string { return p.env[name] }}
+}
+
+// send returns the types of the actions, and checks the exchange against its schema.
+func (p *plugin) send(kind string) string {
+	messages, _ := json.Marshal(p.messages)
+	event := Event{Protocol: Protocol, Host: "opencode", Type: kind, Session: "ses_1", Messages: messages, Model: "p/m", Window: 200_000}
+	reply, err := Handle(p.process(), event)
+	reply.Actions = append([]Action{}, reply.Actions...)
+	both, _ := json.Marshal(Exchange{event, reply})
+	if invalid := schema.Validate("relay", both); err != nil || invalid != nil {
+		p.Error(err, invalid)
+	}
+	var types []string
+	for _, action := range reply.Actions {
+		types = append(types, action.Type)
+	}
+	return strings.Join(types, " ")
+}
+
+func (p *plugin) store() store.Store { return store.Store{Dir: live.StateDir(p.process())} }
+
+func TestTwoInstancesNeverBothFire(t *testing.T) {
+	p := newPlugin(t)
+	p.env["SHOULD_COMPACT_COOLDOWN"] = "0s"
+	var instances sync.WaitGroup
+	replies := make([]string, 4)
+	for i := range replies {
+		instances.Go(func() { replies[i] = p.send("timer") })
+	}
+	if instances.Wait(); strings.Join(replies, "") != "toast compact" {
+		t.Errorf("got %q", replies)
+	}
+	if copied, _ := os.ReadFile(p.store().Session("ses_1").Path(store.CopyName)); strings.Count(string(copied), "\n") != 3 || strings.Contains(string(copied), "swordfish") {
+		t.Errorf("the copy is\n%s", copied)
+	}
+}
+
+func TestOrigins(t *testing.T) {
+	for _, test := range []struct {
+		delay        time.Duration
+		reason, want string
+	}{{time.Second, "manual", store.ByIdle}, {time.Minute, "manual", store.ByUser}, {time.Minute, "auto", store.ByHost}} {
+		p := newPlugin(t)
+		p.send("timer")
+		p.now = p.now.Add(test.delay)
+		p.send("compacting")
+		p.add(tt.Object{"type": "compaction", "status": "completed", "reason": test.reason, "summary": "So far."})
+		p.send("compacted")
+		entries, _ := p.store().History()
+		if got := p.send("step"); len(entries) != 2 || entries[1].Origin != test.want || !strings.HasPrefix(got, "restore") {
+			t.Errorf("%+v: then %q, with the history %+v", test, got, entries)
+		}
+	}
+}
+
+func TestSettingsThatKeepItFromActing(t *testing.T) {
+	for variable, want := range map[string]string{"SHOULD_COMPACT_DRY_RUN=1": "toast", "SHOULD_COMPACT_ENABLED=0": "", "SHOULD_COMPACT_IDLE=off": "", "SHOULD_COMPACT_BUDGET=140k": ""} {
+		p := newPlugin(t)
+		name, value, _ := strings.Cut(variable, "=")
+		if p.env[name] = value; p.send("timer") != want {
+			t.Errorf("%s: got %q; want %q", variable, p.send("timer"), want)
+		}
+	}
+}
+
+func TestAnotherProtocolIsRefused(t *testing.T) {
+	if reply, err := Handle(newPlugin(t).process(), Event{Protocol: 2}); err == nil || reply.Actions != nil {
+		t.Errorf("got %v, %v", reply, err)
+	}
+}

@@ -1,0 +1,39 @@
+package store
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// testdata/state has a sample of each format that has been released. Never
+// change one: add a folder for the next version.
+func TestVersion1StillOpens(t *testing.T) {
+	s := Store{Dir: t.TempDir(), Now: time.Now}
+	if err := os.CopyFS(s.Dir, os.DirFS("../../testdata/state/v1")); err != nil {
+		t.Fatal(err)
+	}
+	inClaude, inOpenCode := s.Session("claude-1"), s.Session("ses_1")
+	state, _ := inClaude.State("")
+	log, _ := inClaude.Log()
+	facts := log.Standing()
+	history, _ := s.History()
+	archived, _, _ := inClaude.Archived("t20")
+	pruned, _ := inOpenCode.Pruned()
+	lines, _, _ := inOpenCode.Copy(func(map[string]int) []Copied { return nil })
+	for format, opens := range map[string]bool{
+		"state":       state.Window == 200_000 && state.Compacted.Origin == ByGate && len(state.Passes) == 1,
+		"log":         log.intact && len(facts) == 3 && facts[0].Text == "staging is called juniper" && facts[1].Source == "u1",
+		"history":     len(history) == 2 && history[0].Rule == "bar" && history[1].Dropped["edited_files"] == Share{1, 1},
+		"archive":     strings.HasPrefix(archived, "1\n2\n") && strings.HasSuffix(archived, "\n2500\n"),
+		"pruned":      pruned.Calls["c1"].Applied && pruned.Calls["c1"].Reason == "duplicate",
+		"copy":        lines["msg_2"] == 4,
+		"restoration": strings.Contains(inOpenCode.Restoration(), "We never round twice."),
+		"client":      s.CurrentSession(4711, "provisional", time.Time{}, false) == "claude-1",
+	} {
+		if !opens {
+			t.Errorf("the %s sample no longer opens whole", format)
+		}
+	}
+}
