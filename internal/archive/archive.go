@@ -21,6 +21,9 @@ const (
 	errorBytes = 160
 )
 
+// StubBytes is about the length of a stub with no error lines.
+const StubBytes = 2*endBytes + 250
+
 const stubStart = "[should-compact archived this result as "
 
 // Suits reports whether a call's result is large enough to archive, and of a

@@ -12,6 +12,7 @@ import (
 
 	"should-compact/internal/disk"
 	"should-compact/internal/jsonc"
+	"should-compact/internal/plain"
 )
 
 // An Installation describes how we should be registered.
@@ -31,7 +32,7 @@ func Install(path string, want Installation) (disk.Change, error) {
 	return edit(path, func(d *jsonc.Document, r receipt, change *disk.Change) error {
 		if !r.Has("v") && change.Before == nil {
 			r.Set("file", "absent")
-		} else if len(bytes.TrimSpace(change.Before)) == 0 {
+		} else if len(bytes.TrimSpace(plain.Decode(change.Before))) == 0 {
 			r.Set("file", string(change.Before))
 		}
 		r.Set("v", receiptVersion)

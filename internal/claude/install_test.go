@@ -16,7 +16,7 @@ import (
 var armed = Installation{Binary: `C:\Program Files\Zoë's tools\should-compact.exe`, Window: 153_000}
 
 var originals = []string{
-	"", " \n", "{}", "{ }\n", "{\n}\n", "{\n  // nothing yet\n}\n", `{"model":"opus"}`, "{} // last",
+	"", " \n", "\ufeff", "{}", "{ }\n", "{\n}\n", "{\n  // nothing yet\n}\n", `{"model":"opus"}`, "{} // last",
 	"{\n    \"model\": \"opus\" // mine\n}\n",
 	"\xef\xbb\xbf{\r\n\t\"model\": \"é\",\r\n\t/* why */\r\n}\r\n",
 	"{\n  \"env\": {},\n  \"hooks\": { \"Stop\": [ ] }\n}",

@@ -41,7 +41,7 @@ func (s *saver) observe(step *session.Step) {
 		call := &step.Calls[i]
 		s.Results += tokens.Estimate(len(call.Output))
 		if call.Outcome == session.Done && archive.Suits(call, s.policy.ArchiveOver) && !redact.Has(call.Output) {
-			s.Archive += tokens.Estimate(len(call.Output) - len(archive.Stub(call.Output)))
+			s.Archive += tokens.Estimate(len(call.Output) - archive.StubBytes)
 		}
 	}
 }

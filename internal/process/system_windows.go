@@ -7,8 +7,9 @@ import (
 	"syscall"
 )
 
-// AbortOnCrash hands a fatal error to Windows Error Reporting. Go's default is
-// exit code 2, which a host takes for a veto.
+// AbortOnCrash makes a hardware fault end the program with its own code and not
+// with 2, which a host takes for a veto. The runtime's own fatal errors, such as
+// running out of memory, still exit 2 here; Go has no way to change that.
 func AbortOnCrash() { debug.SetTraceback("wer") }
 
 // Shell prepares a user's command line. When ctx ends, the shell is killed.

@@ -4,7 +4,6 @@
 package prune
 
 import (
-	"crypto/sha256"
 	"path"
 	"slices"
 	"strings"
@@ -50,7 +49,8 @@ type entry struct {
 	id, key, parent string
 	action          session.Action
 	file            string
-	signature       [sha256.Size]byte
+	// tool and input are empty for a change, which is never repeated to the letter.
+	tool, input string
 	// saving is the tokens that a placeholder would save.
 	saving                   int
 	protected, whole, failed bool
@@ -77,12 +77,15 @@ func (c *Context) Add(step session.Step) bool {
 		call := &step.Calls[i]
 		c.calls = append(c.calls, entry{
 			id: call.ID, key: strings.ToLower(call.ID), parent: strings.ToLower(call.Parent), action: call.Action,
-			file: strings.ReplaceAll(call.Target, `\`, "/"), signature: signature(call),
+			file:      strings.TrimSpace(strings.ReplaceAll(call.Target, `\`, "/")),
 			saving:    tokens.Estimate(len(call.Output) - len(Placeholder(call.ID))),
 			protected: media || c.protects(call), whole: !call.Partial, failed: call.Outcome == session.Failed,
 			informs: (call.Outcome == session.Done || call.Outcome == session.Failed) && !call.Repeat && call.Background == "" && !IsPlaceholder(call.Output),
 			gist:    gist(call),
 		})
+		if e := &c.calls[len(c.calls)-1]; !call.Changes() {
+			e.tool, e.input = strings.ToLower(call.Tool), call.Input
+		}
 	}
 	return true
 }
@@ -108,40 +111,46 @@ func (c *Context) protects(call *session.Call) bool {
 
 // signature is the same for calls that differ only in how their parameters are
 // written, or in those that do not bear on the result.
-func signature(call *session.Call) [sha256.Size]byte {
-	normal := []byte(call.Input)
-	// The parameters of a change are large, and it is never repeated to the letter.
-	if parameters := map[string]any{}; !call.Changes() && json.Unmarshal(normal, &parameters, jsontext.AllowInvalidUTF8(true)) == nil {
-		for name, value := range parameters {
-			if text, ok := value.(string); ok && text == call.Target && call.Action == session.Shell {
-				parameters[name] = strings.TrimSpace(text)
-			}
-			if value == nil || call.Action == session.Shell && (name == "description" || name == "timeout") {
-				delete(parameters, name)
-			}
-		}
-		normal, _ = json.Marshal(parameters, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it was just decoded
-	} else {
-		normal = []byte(call.ID)
+func (e entry) signature() string {
+	var parameters map[string]any
+	if json.Unmarshal([]byte(e.input), &parameters, jsontext.AllowInvalidUTF8(true)) != nil {
+		return e.id
 	}
-	return sha256.Sum256(append([]byte(strings.ToLower(call.Tool)+"\x00"), normal...))
+	for name, value := range parameters {
+		if text, ok := value.(string); ok && e.action == session.Shell {
+			parameters[name] = strings.TrimSpace(text)
+		}
+		if value == nil || e.action == session.Shell && (name == "description" || name == "timeout") {
+			delete(parameters, name)
+		}
+	}
+	normal, _ := json.Marshal(parameters, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it was just decoded
+	return e.tool + "\x00" + string(normal)
 }
 
 // Redundant marks the results that a later call has repeated, and the reads of
 // a file that has since been read or written whole.
 func (c *Context) Redundant() Marks {
 	marks := Marks{}
-	repeated, renewed := map[[sha256.Size]byte]bool{}, map[string]bool{}
+	repeated, renewed, alike := map[string]bool{}, map[string]bool{}, map[[2]string]int{}
+	for _, e := range c.calls {
+		alike[[2]string{e.tool, e.file}]++
+	}
 	for _, e := range slices.Backward(c.calls) {
+		// Most calls are the only one of their tool on their target, and need no closer look.
+		signature := e.id
+		if e.tool != "" && alike[[2]string{e.tool, e.file}] > 1 {
+			signature = e.signature()
+		}
 		switch {
-		case repeated[e.signature]:
+		case repeated[signature]:
 			c.mark(marks, e, Duplicate)
 		case e.action == session.Read && renewed[e.file]:
 			c.mark(marks, e, Outdated)
 		}
 		// A failed command says as much as one that worked; a failed read says nothing of the file.
 		if e.informs && (!e.failed || e.action != session.Read) {
-			repeated[e.signature] = true
+			repeated[signature] = true
 		}
 		if e.informs && !e.failed && e.file != "" && (e.action == session.Write || e.action == session.Read && e.whole) {
 			renewed[e.file] = true

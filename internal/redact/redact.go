@@ -54,8 +54,10 @@ func Text(text string) string {
 
 func find(text string) (spans []span) {
 	// Each rule returns the secret after a match, and scanning resumes behind it.
+	lower := lowerASCII(text)
+	pairs := pairsIn(lower)
 	search := func(in, literal string, rule func(at, after int) span) {
-		for from := 0; ; {
+		for from := 0; pairs.allow(literal); {
 			at := strings.Index(in[from:], literal)
 			if at < 0 {
 				return
@@ -71,7 +73,6 @@ func find(text string) (spans []span) {
 	for _, prefix := range prefixes {
 		search(text, prefix.text, func(at, after int) span { return prefixed(text, at, after, prefix.rest) })
 	}
-	lower := lowerASCII(text)
 	for _, label := range labels {
 		search(lower, label, func(at, after int) span { return labelled(text, at, after, strings.Contains(label, "pass")) })
 	}
@@ -81,6 +82,26 @@ func find(text string) (spans []span) {
 	search(text, "://", func(_, after int) span { return inURL(text, after) })
 	search(text, "PRIVATE KEY", func(at, after int) span { return privateKey(text, at, after) })
 	return spans
+}
+
+// A pairSet holds the pairs of adjacent bytes in a text, roughly and without
+// case. One pass to fill it rules out most literals, each of which would take a pass.
+type pairSet [64]uint64
+
+func pairsIn(text string) (set pairSet) {
+	for i := 1; i < len(text); i++ {
+		set[(text[i-1]|0x20)&63] |= 1 << ((text[i] | 0x20) & 63)
+	}
+	return set
+}
+
+func (s *pairSet) allow(literal string) bool {
+	for i := 1; i < len(literal); i++ {
+		if s[(literal[i-1]|0x20)&63]&(1<<((literal[i]|0x20)&63)) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func prefixed(text string, at, after, least int) span {

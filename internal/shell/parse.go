@@ -44,7 +44,7 @@ func (s *script) addLine(line string, depth int) {
 	if parser == nil {
 		parser = syntax.NewParser()
 	}
-	file, err := parser.Parse(strings.NewReader(withoutHereStrings(line)), "")
+	file, err := parser.Parse(strings.NewReader(withoutHereDocuments(withoutHereStrings(line))), "")
 	parsers.Put(parser)
 	if err != nil {
 		s.addLoosely(line, depth)
@@ -53,7 +53,7 @@ func (s *script) addLine(line string, depth int) {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			s.addStatement(node, depth)
+			s.addStatement(node, line, depth)
 		case *syntax.Word, *syntax.FuncDecl:
 			// A substitution feeds another command, and a function has yet to run.
 			return false
@@ -62,7 +62,7 @@ func (s *script) addLine(line string, depth int) {
 	})
 }
 
-func (s *script) addStatement(statement *syntax.Stmt, depth int) {
+func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 {
 		return
@@ -74,7 +74,7 @@ func (s *script) addStatement(statement *syntax.Stmt, depth int) {
 	kind := s.addCommand(words, depth)
 	for _, redirect := range statement.Redirs {
 		switch {
-		case redirect.Hdoc != nil && kind == Run && writesFiles(literal(redirect.Hdoc.Parts)):
+		case (redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc) && kind == Run && writesFiles(line):
 			s.kind |= Write
 		case kind&^Look == 0 && redirect.N == nil && (redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut):
 			s.addFile(literal(redirect.Word.Parts))
@@ -153,6 +153,22 @@ func withoutHereStrings(line string) string {
 		}
 	}
 	return line
+}
+
+// withoutHereDocuments empties here-documents, which are most of a long command
+// line and most of the parser's time.
+func withoutHereDocuments(line string) string {
+	_, rest, found := strings.Cut(line, "<<")
+	opening, body, _ := strings.Cut(rest, "\n")
+	delimiter := strings.TrimLeft(opening, `-'" `)
+	if end := strings.IndexAny(delimiter, `'" ;|&)>`); end >= 0 {
+		delimiter = delimiter[:end]
+	}
+	end := strings.Index(body+"\n", "\n"+delimiter+"\n")
+	if !found || delimiter == "" || end < 0 {
+		return line
+	}
+	return line[:len(line)-len(body)] + withoutHereDocuments(body[end+1:])
 }
 
 // writesFiles reports whether a script fed to an interpreter saves a file.
