@@ -103,9 +103,9 @@ func method(c hindsight.Comparison) string {
 		"A seam is a new prompt or a commit. Carry-over is the code names that the next ten steps needed from before the cut.", c.Races)
 }
 
-// savings says what the two optional features would have saved, if anything.
+// savings says what the two optional features would have saved, if it is worth saying.
 func savings(s hindsight.Savings) string {
-	if s.Archive+s.Prune == 0 {
+	if s.Archive+s.Prune < 1000 {
 		return ""
 	}
 	return fmt.Sprintf("Of %s tokens of tool results, archive would save %s (%s) and prune %s (%s). "+
