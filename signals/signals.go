@@ -7,6 +7,8 @@
 package signals
 
 import (
+	"slices"
+
 	"should-compact/session"
 )
 
@@ -124,7 +126,7 @@ func (r *Reader) Read(tail session.Tail) Evidence {
 func (r *Reader) study(steps []session.Step) {
 	same := func(m *move, step *session.Step) bool { return m.Line == step.Line && m.ID == step.ID }
 	for len(r.moves) > 0 && (len(steps) == 0 || !same(&r.moves[0], &steps[0])) {
-		r.moves = r.moves[1:]
+		r.moves = slices.Delete(r.moves, 0, 1)
 	}
 	kept := 0
 	for kept < min(len(r.moves), len(steps)) && same(&r.moves[kept], &steps[kept]) {

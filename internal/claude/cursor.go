@@ -22,14 +22,15 @@ const maxNesting = 32
 // Fields change type between releases of the client, so a value of an
 // unexpected type reads as zero. Only broken syntax sets broken.
 type cursor struct {
-	data    []byte
-	at      int
-	depth   int
-	broken  bool
-	scratch []byte
+	data   []byte
+	at     int
+	depth  int
+	broken bool
+	// scratch and input are buffers that outlive a text.
+	scratch, input []byte
 }
 
-func (c *cursor) reset(text []byte) { *c = cursor{data: text, scratch: c.scratch} }
+func (c *cursor) reset(text []byte) { *c = cursor{data: text, scratch: c.scratch, input: c.input} }
 
 // finished reports whether the text was one whole value.
 func (c *cursor) finished() bool { return c.peek() == 0 && c.at == len(c.data) && !c.broken }

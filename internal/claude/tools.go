@@ -59,7 +59,8 @@ func (c *cursor) call(b block, line int) session.Call {
 	}
 	var task session.Task
 	status := ""
-	c.reset([]byte(b.input))
+	c.input = append(c.input[:0], b.input...)
+	c.reset(c.input)
 	c.members(func(name []byte) {
 		switch string(name) {
 		case target:

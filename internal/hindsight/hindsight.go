@@ -6,6 +6,7 @@ package hindsight
 
 import (
 	"slices"
+	"sync"
 
 	"should-compact/seam"
 	"should-compact/session"
@@ -65,34 +66,43 @@ const (
 
 // Replay reads a session to its end.
 func Replay(name string, source Source, policy Policy) (Session, error) {
-	r := replay{Session: Session{Name: name}, policy: policy, stride: 1, saver: saver{policy: policy}, races: races{threshold: policy.Threshold}}
-	// Reading and counting names take about as long as judging, so the two overlap.
-	const batchSize = 16
-	batches, finished := make(chan []costed, 4), make(chan struct{})
-	go func() {
-		defer close(finished)
-		for batch := range batches {
+	r := replay{Session: Session{Name: name}, policy: policy, stride: 1, races: races{threshold: policy.Threshold}}
+	// Reading, counting and judging each take about a third of the time, so they overlap.
+	const batchSize, inFlight = 16, 8
+	read, counted := make(chan []costed, inFlight), make(chan []costed, inFlight)
+	saved := saver{policy: policy}
+	var stages sync.WaitGroup
+	stages.Go(func() {
+		var names carry
+		for batch := range read {
+			for i := range batch {
+				batch[i] = names.observe(batch[i].Step)
+				saved.observe(&batch[i].Step)
+			}
+			counted <- batch
+		}
+		close(counted)
+		saved.settle()
+	})
+	stages.Go(func() {
+		for batch := range counted {
 			for i := range batch {
 				r.follow(&batch[i])
 			}
 		}
-	}()
-	var (
-		batch []costed
-		names carry
-	)
+	})
+	batch := make([]costed, 0, batchSize)
 	gaps, err := source(func(step session.Step) bool {
-		if batch = append(batch, names.observe(step)); len(batch) == batchSize {
-			batches <- batch
+		if batch = append(batch, costed{Step: step}); len(batch) == batchSize {
+			read <- batch
 			batch = make([]costed, 0, batchSize)
 		}
 		return true
 	})
-	batches <- batch
-	close(batches)
-	<-finished
-	r.saver.settle()
-	r.Gaps, r.Comparison, r.Savings = gaps, r.races.result, r.saver.Savings
+	read <- batch
+	close(read)
+	stages.Wait()
+	r.Gaps, r.Comparison, r.Savings = gaps, r.races.result, saved.Savings
 	return r.Session, err
 }
 
@@ -103,7 +113,6 @@ type replay struct {
 	reader signals.Reader
 	model  seam.Model
 	races  races
-	saver  saver
 
 	last            Point
 	moments, stride int
@@ -118,7 +127,6 @@ func (r *replay) follow(next *costed) {
 	step := &next.Step
 	r.tail.Push(*step)
 	r.races.observe(next)
-	r.saver.observe(step)
 	switch step.Kind {
 	case session.Compaction:
 		r.compacted(step)

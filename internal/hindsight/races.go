@@ -80,7 +80,7 @@ func (r *races) observe(step *costed) {
 		r.counted = step.Tokens - step.Written
 		for len(r.waiting) > 0 && r.waiting[0].reply == r.reply-ahead {
 			r.run(r.waiting[0], step.cost)
-			r.waiting = r.waiting[1:]
+			r.waiting = slices.Delete(r.waiting, 0, 1)
 		}
 	}
 }

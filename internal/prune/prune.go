@@ -42,6 +42,8 @@ type Context struct {
 	protect []string
 	calls   []entry
 	request string
+	// batches is set once any call has had a parent.
+	batches bool
 }
 
 // An entry is what has to be remembered of a call.
@@ -75,6 +77,7 @@ func (c *Context) Add(step session.Step) bool {
 	media := slices.ContainsFunc(step.Calls, func(call session.Call) bool { return call.Media })
 	for i := range step.Calls {
 		call := &step.Calls[i]
+		c.batches = c.batches || call.Parent != ""
 		c.calls = append(c.calls, entry{
 			id: call.ID, key: strings.ToLower(call.ID), parent: strings.ToLower(call.Parent), action: call.Action,
 			file:      strings.TrimSpace(strings.ReplaceAll(call.Target, `\`, "/")),
@@ -114,7 +117,7 @@ func (c *Context) protects(call *session.Call) bool {
 func (e entry) signature() string {
 	var parameters map[string]any
 	if json.Unmarshal([]byte(e.input), &parameters, jsontext.AllowInvalidUTF8(true)) != nil {
-		return e.id
+		return e.tool + "\x00" + e.input
 	}
 	for name, value := range parameters {
 		if text, ok := value.(string); ok && e.action == session.Shell {
@@ -136,11 +139,16 @@ func (c *Context) Redundant() Marks {
 	for _, e := range c.calls {
 		alike[[2]string{e.tool, e.file}]++
 	}
+	signatures := map[[2]string]string{}
 	for _, e := range slices.Backward(c.calls) {
 		// Most calls are the only one of their tool on their target, and need no closer look.
 		signature := e.id
 		if e.tool != "" && alike[[2]string{e.tool, e.file}] > 1 {
-			signature = e.signature()
+			written := [2]string{e.tool, e.input}
+			if signatures[written] == "" {
+				signatures[written] = e.signature()
+			}
+			signature = signatures[written]
 		}
 		switch {
 		case repeated[signature]:
@@ -167,7 +175,7 @@ func (c *Context) mark(marks Marks, e entry, reason string) {
 	if e.saving > 0 {
 		marks[e.key] = store.PrunedCall{Tokens: e.saving, Reason: reason}
 	}
-	for i := range c.calls {
+	for i := 0; c.batches && i < len(c.calls); i++ {
 		if child := &c.calls[i]; child.parent == e.key && child.key != e.key && !child.protected && child.saving > 0 {
 			marks[child.key] = store.PrunedCall{Tokens: child.saving, Reason: reason}
 		}
