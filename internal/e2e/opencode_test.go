@@ -266,3 +266,30 @@ func TestOpenCodeCarriesOnWithoutTheBinary(t *testing.T) {
 		}
 	})
 }
+
+func TestOpenCodeAsksAModelWhatToPrune(t *testing.T) {
+	bothVersions(t, func(o *openCode) {
+		o.set("SHOULD_COMPACT_PRUNE=1", "SHOULD_COMPACT_PRUNE_MODEL=mock/missing")
+		o.model.aside = `{"obsolete": ["toolu_1"]}`
+		o.model.script(o.shell("seq 300", 30_000), o.shell("ls", 0), o.shell("pwd", 0),
+			[]step{{tool: "context_pruning", input: tt.Object{"reason": "done", "session": ""}}}, done, done)
+		o.start()
+		o.prompt("Count, then tidy up.")
+		o.eventually("the mark", func() bool { return strings.Contains(o.run(o.binary, "status"), "1 more marked") })
+		o.prompt("Go on.")
+		o.expect(o.model.lastRequest(), "has it as toolu_1]")
+	})
+}
+
+func TestOpenCodeCompactsBeforeANewPrompt(t *testing.T) {
+	o := newOpenCode(t, "SHOULD_COMPACT_TEST_OPENCODE", true)
+	o.model.script(o.commit(60_000), []step{say("Committed.", 65_000)}, done)
+	o.start()
+	o.prompt("Change it and commit.")
+	o.prompt("Now the invoices.")
+	o.eventually("the end of the turn", o.model.finished)
+	if found := o.model.compactions(); len(found) != 1 || found[0].after != 4 {
+		t.Fatalf("%d compactions; history: %s", len(found), o.history())
+	}
+	o.expect(o.model.lastRequest(), "SCRIPTED-SUMMARY", "Now the invoices.")
+}

@@ -111,3 +111,18 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 		t.Errorf("got %v, %v", reply, err)
 	}
 }
+
+func TestAnEstimatedSizeCoversMessagesThatWereNotSentAgain(t *testing.T) {
+	p := newPlugin(t)
+	p.messages = nil
+	for range 3 {
+		p.add(tt.Object{"type": "user", "text": strings.Repeat("x", 200_000)})
+		p.add(tt.Object{"type": "assistant", "content": []tt.Object{tt.Text("Read.")}})
+		delete(p.messages[len(p.messages)-2], "tokens")
+		delete(p.messages[len(p.messages)-1], "tokens")
+	}
+	p.send("step")
+	if p.messages = p.messages[4:]; p.send("timer") != "toast compact" {
+		t.Error("150k tokens of text were taken to be under the budget")
+	}
+}
