@@ -12,7 +12,7 @@ import (
 func restore(s *live.Session) (Reply, error) {
 	// A subagent must not get its parent's, and may not have said who it is.
 	tail, _ := s.Tail()
-	if s.Delegating(tail.Tail) {
+	if s.Delegating(tail) {
 		return Reply{}, nil
 	}
 	var c checkpoint.Checkpoint
@@ -34,7 +34,7 @@ func restore(s *live.Session) (Reply, error) {
 // postCompact records what the summary dropped.
 func postCompact(s *live.Session, payload Payload) (Reply, error) {
 	tail, _ := s.Tail()
-	if s.Agent != "" || s.Delegating(tail.Tail) {
+	if s.Agent != "" || s.Delegating(tail) {
 		return Reply{}, nil
 	}
 	c, unread := s.Checkpoint()

@@ -158,6 +158,39 @@ func TestASubagentIsJudgedByItsOwnTranscript(t *testing.T) {
 	h.ask(seam.Delegating, false)
 }
 
+func TestABackgroundSubagentThatIsNotNamed(t *testing.T) {
+	working := func(size int) *tt.Transcript { return tt.New(size).Prompt("Survey.").Read("a.go") }
+	for name, test := range map[string]struct {
+		version   string
+		subagent  *tt.Transcript
+		age       time.Duration
+		ambiguous bool
+	}{
+		"large enough to ask":      {"2.1.200", working(121_000), 0, true},
+		"just compacted":           {"2.1.200", working(121_000).Compact(30_000), 0, true},
+		"too small to ask":         {"2.1.200", working(60_000), 0, false},
+		"finished":                 {"2.1.200", working(121_000).Say("Surveyed."), 0, false},
+		"long dead":                {"2.1.200", working(121_000), time.Hour, false},
+		"a client that names them": {"2.1.358", working(121_000), 0, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHost(t, editing(125_000).Call("Agent", nil).Result("Async agent launched. agentId: a1", tt.Object{"version": test.version}))
+			then := time.Now().Add(-test.age)
+			if err := os.Chtimes(test.subagent.Save(t, claude.SubagentTranscript(h.path, "a1")), then, then); err != nil {
+				t.Fatal(err)
+			}
+			if test.ambiguous {
+				h.ask(seam.Delegating, false)
+			} else {
+				h.ask(seam.Bar, true)
+			}
+			if restored := h.send("SessionStart", afterCompaction).Output; (restored == "") != test.ambiguous {
+				t.Errorf("restored %q", restored)
+			}
+		})
+	}
+}
+
 func TestStopSpeaksOnceForEachSeam(t *testing.T) {
 	h := newHost(t, editing(100_000).Commit().Say("Done."))
 	for i, step := range []struct {

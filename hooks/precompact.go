@@ -31,11 +31,11 @@ func preCompact(s *live.Session, payload Payload) (Reply, error) {
 
 func judgeAsk(s *live.Session, payload Payload) (j live.Judgement, saved store.State, err error) {
 	manual := payload.Trigger != "auto"
-	tail, behind, err := s.TailAtAsk(payload.PromptID, manual)
+	read, behind, err := s.TailAtAsk(payload.PromptID, manual)
 	if err != nil {
 		return j, saved, err
 	}
-	asked := ""
+	tail, delegating, asked := read.Tail, s.Delegating(read), ""
 	if reply := tail.LastReply(); reply != nil {
 		asked = reply.ID
 	}
@@ -43,7 +43,7 @@ func judgeAsk(s *live.Session, payload Payload) (j live.Judgement, saved store.S
 		j = s.Judge(tail, state)
 		s.Decide(&j, manual, &seam.Live{
 			AskedTwice: asked == state.Asked, AskPoint: s.Host.AskPoint(j.Model.Name, j.Moment.Limits.Window),
-			Behind: behind, Delegating: s.Delegating(tail), Subagent: s.Agent != "", Since: s.Progress(tail, state),
+			Behind: behind, Delegating: delegating, Subagent: s.Agent != "", Since: s.Progress(tail, state),
 		})
 	}
 	// A scorer takes seconds, so it is asked before the lock is taken.

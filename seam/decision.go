@@ -126,12 +126,15 @@ func exemption(m Moment, ask Ask) (Rule, string) {
 		return Delegating, "a subagent is running and the ask may be its own"
 	case live.Behind:
 		return Behind, "the transcript has not caught up"
-	// Our estimate has been up to 14% under the host's count.
-	case m.Size < live.AskPoint*85/100:
+	case !Reaches(m.Size, live.AskPoint):
 		return Misplaced, "asked well before " + tokens.Short(live.AskPoint) + ", so this may be a recovery"
 	}
 	return "", ""
 }
+
+// Reaches reports whether a context that we measure at size may have reached
+// a point by the host's count. Our estimate has been up to 14% under that.
+func Reaches(size, point int) bool { return size >= point*85/100 }
 
 func gate(m Moment, score int, ask Ask) Decision {
 	budget := m.Limits.Budget

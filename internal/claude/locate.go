@@ -46,8 +46,26 @@ func SubagentTranscript(parent, agentID string) string {
 	if filepath.Base(parent) == name {
 		return parent
 	}
-	return filepath.Join(strings.TrimSuffix(parent, ".jsonl"), "subagents", name)
+	return filepath.Join(subagentDir(parent), name)
 }
+
+func subagentDir(parent string) string {
+	return filepath.Join(strings.TrimSuffix(parent, ".jsonl"), "subagents")
+}
+
+// Subagents lists the transcripts of a session's subagents.
+func Subagents(parent string) (paths []string) {
+	for path := range disk.Files(subagentDir(parent)) {
+		if isSubagentFile(path) && strings.HasSuffix(path, ".jsonl") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// NamesAgents reports whether a version of the client is known to put agent_id
+// in a subagent's compaction events. 2.1.280 could still leave it out.
+func NamesAgents(version string) bool { return !Older(version, "2.1.358") }
 
 // SessionID returns the ID that a transcript is named after.
 func SessionID(transcript string) string {

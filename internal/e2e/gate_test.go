@@ -77,8 +77,9 @@ func TestClaudeManualCompactionPasses(t *testing.T) {
 	})
 }
 
-func TestClaudeSubagentKeepsItsTiming(t *testing.T) {
-	c := newClaude(t, currentClaude)
+// survey runs a subagent whose context grows to 185k, and returns its one compaction.
+func (c *claude) survey() summary {
+	c.Helper()
 	task := tt.Object{"description": "survey", "prompt": "Survey.", "subagent_type": "general-purpose", "run_in_background": false}
 	c.model.script([]step{{tool: "Agent", input: task, grow: 30_000}, bash("ls", 75_000)})
 	for n := range 8 {
@@ -87,8 +88,21 @@ func TestClaudeSubagentKeepsItsTiming(t *testing.T) {
 	c.model.script(done, done)
 	c.start(small)
 	c.prompt("Survey the code.")
-	if got := c.compactedOnce(); got.size != 165_000 {
+	if c.model.wasSent("A record of this session") {
+		c.Error("the subagent was given its parent's checkpoint")
+	}
+	return c.compactedOnce()
+}
+
+func TestClaudeSubagentKeepsItsTiming(t *testing.T) {
+	if got := newClaude(t, currentClaude).survey(); got.size != 165_000 {
 		t.Errorf("compacted at %d; want 165000", got.size)
+	}
+}
+
+func TestClaudeSubagentThatIsNotNamedIsLetThrough(t *testing.T) {
+	if got := newClaude(t, oldestClaude).survey(); got.size != 125_000 {
+		t.Errorf("compacted at %d; want 125000", got.size)
 	}
 }
 

@@ -75,6 +75,12 @@ func (m *model) lastRequest() string {
 	return m.requests[len(m.requests)-1]
 }
 
+func (m *model) wasSent(text string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.ContainsFunc(m.requests, func(request string) bool { return strings.Contains(request, text) })
+}
+
 func (m *model) finished() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -18,15 +18,14 @@ const (
 // TailAtAsk reads the tail once the transcript has reached the turn with this
 // prompt ID and its latest step, and reports whether it gave up waiting. A
 // manual compaction comes between turns, and is not waited for.
-func (s *Session) TailAtAsk(promptID string, manual bool) (_ session.Tail, behind bool, err error) {
-	var tail claude.Tail
+func (s *Session) TailAtAsk(promptID string, manual bool) (tail claude.Tail, behind bool, err error) {
 	s.await(func() bool {
 		if tail, err = s.Tail(); err == nil && !manual && s.Settings.Enabled {
 			behind, err = s.lagging(promptID, tail)
 		}
 		return err != nil || !behind
 	})
-	return tail.Tail, behind, err
+	return tail, behind, err
 }
 
 // AwaitOwnCall waits for the call that is being served to reach the transcript,
@@ -68,13 +67,7 @@ func (s *Session) lagging(promptID string, tail claude.Tail) (bool, error) {
 	} else if promptID != "" && !tail.HasPrompt(promptID) {
 		return true, nil
 	}
-	return hasCall(tail.Tail, true, func(c session.Call) bool { return c.Outcome == session.Open }) && !s.Delegating(tail.Tail), nil
-}
-
-// Delegating reports whether a subagent is running, so that an event which
-// names no agent may be the subagent's.
-func (s *Session) Delegating(tail session.Tail) bool {
-	return s.Agent == "" && hasCall(tail, true, func(c session.Call) bool { return c.Action == session.Delegate && c.Outcome == session.Open })
+	return hasCall(tail.Tail, true, func(c session.Call) bool { return c.Outcome == session.Open }) && (s.Agent != "" || !awaitsSubagent(tail.Tail)), nil
 }
 
 // hasCall searches the tail's calls, or only those that nothing has followed.

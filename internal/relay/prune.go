@@ -99,8 +99,8 @@ func (x *exchange) compacting() error {
 		return err
 	}
 	x.report(&state)
-	j := x.Judge(tail, &state)
-	if !seam.PruningSuffices(j.Moment, j.Moment.Size, origin != store.ByGate, x.Progress(tail, &state)) {
+	j := x.Judge(tail.Tail, &state)
+	if !seam.PruningSuffices(j.Moment, j.Moment.Size, origin != store.ByGate, x.Progress(tail.Tail, &state)) {
 		return nil // not even pruning everything would do, so spare reading the whole transcript
 	}
 	p, err := x.Pruning()
@@ -111,7 +111,7 @@ func (x *exchange) compacting() error {
 		return err
 	}
 	results, saved := p.Replacements(p.Calls)
-	if !seam.PruningSuffices(j.Moment, saved, origin != store.ByGate, x.Progress(tail, &state)) {
+	if !seam.PruningSuffices(j.Moment, saved, origin != store.ByGate, x.Progress(tail.Tail, &state)) {
 		return nil
 	}
 	err = x.Update(func(state *store.State) error {
