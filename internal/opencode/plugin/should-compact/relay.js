@@ -140,14 +140,13 @@ export class Relay {
   async send(session, event, timeout = patience) {
     try {
       const watched = this.watch(session);
-      const { turn } = watched;
+      const { turn, synced } = watched;
       watched.model = event.model || watched.model;
       const [messages, subagent, windows] = await Promise.all([
-        this.host.messages(session, watched.synced ? recent : undefined),
+        this.host.messages(session, synced ? recent : undefined),
         this.host.isSubagent(session),
         this.host.windows(),
       ]);
-      watched.synced = true;
       const { model } = watched;
       const known = { session, cwd: this.host.cwd, messages, subagent, windows, window: windows[model] };
       if (this.deleted.has(session)) return [];
@@ -155,6 +154,8 @@ export class Relay {
       this.running.add(call);
       const actions = await call;
       this.running.delete(call);
+      // Only now, or an event that overtook this one would have its few messages copied ahead of the rest.
+      watched.synced = true;
       for (const action of actions) await safely(() => this.act(session, action, turn))();
       return actions;
     } catch {
