@@ -19,7 +19,7 @@ type Status struct {
 	Assessment seam.Assessment `json:"assessment"`
 	// Line is the assessment for a person.
 	Line string `json:"line"`
-	// Gate and AtIdle say what an ask, and idleness, would come to now.
+	// Gate and AtIdle say what the next step, and idleness, would come to now.
 	Gate   Outlook `json:"gate"`
 	AtIdle Outlook `json:"at_idle"`
 
@@ -34,6 +34,8 @@ type Status struct {
 	ToPrune store.Totals `json:"to_prune"`
 
 	Judgement Judgement `json:"-"`
+	// Vetoes is set for a host that asks us, and unset for one in which we start the compaction.
+	Vetoes bool `json:"-"`
 	// Left estimates the conversation just after a compaction, when no size is known.
 	Left int `json:"-"`
 }
@@ -72,6 +74,10 @@ func (s *Session) Status(report func(*store.State)) (Status, error) {
 		Session: s.ID, Transcript: s.Transcript, Model: j.Model.Name, Assessment: j.Assessment, Line: j.String(), Judgement: j,
 		Gate: Outlook{!j.Block, j.Decision.Rule, j.Decision.Reason}, AtIdle: Outlook{idle.Compact, idle.Rule, idle.Reason},
 		Enabled: s.Settings.Enabled, DryRun: s.Settings.DryRun, Idle: s.Settings.Idle.String(), Cooldown: s.Settings.Cooldown.String(),
+	}
+	if status.Vetoes = !s.options.OpenCode; !status.Vetoes {
+		due := seam.MidTurn(j.Moment, j.Score, int(s.Settings.Threshold), lull)
+		status.Gate = Outlook{due.Compact, due.Rule, due.Reason}
 	}
 	pruned, _ := s.Files.Pruned()
 	status.Pruned, status.ToPrune = pruned.Totals()

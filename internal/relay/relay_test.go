@@ -11,6 +11,7 @@ import (
 
 	"should-compact/internal/live"
 	"should-compact/internal/process"
+	"should-compact/internal/report"
 	"should-compact/internal/store"
 	tt "should-compact/internal/transcripttest"
 	"should-compact/schema"
@@ -103,6 +104,24 @@ func TestSettingsThatKeepItFromActing(t *testing.T) {
 		if p.env[name] = value; p.send("timer") != want {
 			t.Errorf("%s: got %q; want %q", variable, p.send("timer"), want)
 		}
+	}
+}
+
+func TestTheStatusPromisesNoCompactionInCooldown(t *testing.T) {
+	p := newPlugin(t)
+	status := func() string {
+		s, err := live.Open(p.process(), live.Ref{ID: "ses_1"}, live.Options{OpenCode: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		now, _ := s.Status(func(*store.State) {})
+		return report.StatusLine(now, false) + "\n" + report.Status(now)
+	}
+	if p.send("step"); !strings.Contains(status(), "would compact between steps") {
+		t.Errorf("over budget at a commit:\n%s", status())
+	}
+	if p.send("timer"); !strings.Contains(status(), "would not compact between steps: in cooldown") || strings.Contains(status(), "compacts at") {
+		t.Errorf("in cooldown:\n%s", status())
 	}
 }
 

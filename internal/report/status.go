@@ -72,13 +72,17 @@ func Status(s live.Status) string {
 	if c := s.LastCompaction; c != nil {
 		last = fmt.Sprintf("%s, at %s tokens, origin %s", c.Time.Local().Format(time.DateTime), size(c.Tokens, "unknown"), c.Origin)
 	}
+	gate := choose(s.Gate.Compacts, "would compact between steps: ", "would not compact between steps: ")
+	if s.Vetoes {
+		gate = choose(s.Gate.Compacts, "would let a compaction through: ", "would hold a compaction back: ")
+	}
 	rows := [][2]string{
 		{"assessment", s.Line},
 		{"reasoning", s.Assessment.Reasoning},
 		{"size", size(m.Size, "unknown")},
 		{"budget", size(m.Limits.Budget, "none")},
 		{"wall", size(m.Limits.Wall, "unknown") + choose(m.Limits.Wall > 0, " (from the "+string(m.Limits.Source)+")", "")},
-		{"gate", choose(s.Gate.Compacts, "would let a compaction through: ", "would hold a compaction back: ") + s.Gate.Reason},
+		{"gate", gate + s.Gate.Reason},
 		{"idle", s.Idle + choose(s.AtIdle.Compacts, "; would compact: ", "; would not compact: ") + s.AtIdle.Reason},
 		{"cooldown", s.Cooldown},
 		{"dry run", choose(s.DryRun, "on", "off")},
