@@ -43,7 +43,10 @@ func (s *script) classify(words []string, depth int) Kind {
 		return 0
 	}
 	operands := operandsOf(args)
-	if kind, found := lookUp(name, operands); found {
+	if kind, found := lookUp(name, args, operands); found {
+		if kind == Format && slices.ContainsFunc(args, isCheckFlag) {
+			return Lint
+		}
 		return kind
 	}
 	if listed(runners, name) {
@@ -115,12 +118,12 @@ func hasExtension(path string) bool {
 }
 
 // lookUp finds the first row of the table that the command starts with.
-func lookUp(name string, operands []string) (Kind, bool) {
+func lookUp(name string, args, operands []string) (Kind, bool) {
 	if listed(viewers, name) {
 		return Look, true
 	}
 	for _, row := range tools {
-		if listed(row.programs, name) && (row.verbs == "" || startsWithVerb(row.verbs, operands)) {
+		if listed(row.programs, name) && (row.verbs == "" || startsWithVerb(row.verbs, operands) || hasFlag(row.verbs, args)) {
 			return row.kind, true
 		}
 	}
@@ -131,6 +134,10 @@ func lookUp(name string, operands []string) (Kind, bool) {
 func startsWithVerb(verbs string, operands []string) bool {
 	return len(operands) > 0 && listed(verbs, operands[0]) ||
 		len(operands) > 1 && listed(verbs, operands[0]+"+"+operands[1])
+}
+
+func hasFlag(verbs string, args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--") && listed(verbs, arg) })
 }
 
 func known(name string) bool {
@@ -219,6 +226,11 @@ func operandsOf(args []string) []string {
 
 func isInlineFlag(arg string) bool {
 	return listed(" -c -lc -ic -ec -command /c ", strings.ToLower(arg))
+}
+
+// isCheckFlag matches the flags that make a formatter report and not rewrite.
+func isCheckFlag(arg string) bool {
+	return listed(" --check --check-only --verify-no-changes --lint ", arg)
 }
 
 func isInPlaceFlag(arg string) bool {

@@ -50,10 +50,12 @@ var openers = [...]marker{
 	{"npm ERR!", verdict}, {"npm error", verdict}, {"ELIFECYCLE", verdict}, {"error Command failed", verdict},
 	{"make: ***", verdict}, {"ninja: build stopped", verdict}, {"task: Failed to run", verdict}, {"error: Recipe ", verdict},
 	{"rake aborted!", verdict}, {"== Compilation error", verdict}, {"Failed to compile", verdict},
+	{"evaluation failed :(", verdict},
 	{"Traceback (most recent call last)", crash}, {"panic: ", crash}, {"fatal error: ", crash},
 	{"Exception in thread ", crash}, {"Unhandled exception", crash}, {"Uncaught ", crash}, {"** (", crash},
 	{"Segmentation fault", crash},
-	{"error:", symptom}, {"ERROR", symptom}, {"[ERROR]", symptom}, {"E   ", symptom}, {"✗ ", symptom}, {"✖ ", symptom}, {"× ", symptom},
+	{"error:", symptom}, {"ERROR", symptom}, {"[ERROR]", symptom}, {"[error] ", symptom}, {"E   ", symptom},
+	{"✗ ", symptom}, {"✖ ", symptom}, {"✘ ", symptom}, {"× ", symptom},
 	{"ok  ", passed}, {"ok \t", passed}, {"PASS", passed}, {"OK (", passed}, {"Passed!", passed}, {"test result: ok", passed},
 	{"BUILD SUCCESSFUL", passed}, {"[INFO] BUILD SUCCESS", passed}, {"Build succeeded", passed}, {"Build complete", passed},
 	{"** TEST SUCCEEDED", passed}, {"All checks passed", passed}, {"All tests passed", passed},
@@ -68,6 +70,7 @@ var phrases = [...]marker{
 	{"Missing script", misfire}, {"No rule to make target", misfire}, {": cd: ", misfire}, {":cd:", misfire},
 	{"parse error near", misfire}, {"syntax error near", misfire},
 	{" error TS", verdict}, {": error CS", verdict}, {"]: *** ", verdict}, {"ERROR task failed", verdict}, {"[build failed]", verdict},
+	{": Some tests failed", verdict}, {"....Failed", verdict},
 	{"' panicked at ", crash},
 	{"Error: ", symptom}, {"Exception: ", symptom}, {": error: ", symptom}, {": error ", symptom},
 }
@@ -144,9 +147,14 @@ func meaningOf(line string, phrases []marker) (meaning, bool) {
 	if at >= 0 && phrases[at].meaning != symptom {
 		return phrases[at].meaning, true
 	}
+	suspect := at >= 0
 	for i := range openers {
 		if openers[i].text[0] == line[0] && strings.HasPrefix(line, openers[i].text) {
-			return openers[i].meaning, true
+			if openers[i].meaning != symptom {
+				return openers[i].meaning, true
+			}
+			suspect = true // unless it goes on to count no errors
+			break
 		}
 	}
 	if line == "OK" {
@@ -155,7 +163,7 @@ func meaningOf(line string, phrases []marker) (meaning, bool) {
 	if m, found := tally(line); found {
 		return m, true
 	}
-	return symptom, at >= 0 || isDiagnostic(line)
+	return symptom, suspect || isDiagnostic(line)
 }
 
 // isCommitLine matches "[main 1a2b3c4] subject", root commits included.

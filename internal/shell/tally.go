@@ -4,14 +4,14 @@ import "strings"
 
 const (
 	badCounts  = " failed failing fail fails failure failures error errors error(s) issue issues offense offenses violations "
-	goodCounts = " passed passing pass "
+	goodCounts = " passed passing pass succeeded successes "
 	// summaryWords are what else a closing count may talk about. A line with
 	// other words is a log message that happens to hold a number.
 	summaryWords = " test tests spec specs example examples suite suites file files run runs ran assertion assertions " +
 		"skipped skip skips pending ignored todo total warning warnings warning(s) problem problems doctest doctests " +
 		"property properties excluded invalid deselected xfailed xpassed measured filtered out inspected detected checked " +
 		"source found executed with unexpected in of and duration time elapsed seconds sec s ms info inconclusive notrun " +
-		"completed autocorrectable correctable "
+		"completed autocorrectable correctable summary result build steps after informations locally "
 )
 
 // tally reads a closing count such as "2 failed, 8 passed", "Failures: 0" or

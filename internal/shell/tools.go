@@ -3,7 +3,8 @@ package shell
 // Every list here is lower case, with a space before and after each word.
 
 // A tool row gives the kind of some programs, or of some of their subcommands.
-// "a+b" is a subcommand of two words. The first matching row wins.
+// "a+b" is a subcommand of two words, and "--a" a flag anywhere among the
+// arguments. The first matching row wins.
 type tool struct {
 	programs, verbs string
 	kind            Kind
@@ -21,6 +22,7 @@ var tools = [...]tool{
 	{" gofmt goimports gofumpt ", "", Format},
 	// Node
 	{" jest vitest mocha ava tap karma ", "", Test},
+	{" node tsx ", " --test ", Test},
 	{" playwright cypress ng ", " test run ", Test},
 	{" tsc tsgo vue-tsc svelte-check webpack rollup esbuild ", "", Build},
 	{" vite next nuxt astro ng ", " build ", Build},
@@ -63,7 +65,7 @@ var tools = [...]tool{
 	{" swiftlint ", "", Lint},
 	{" swiftformat ", "", Format},
 	// PHP, C, shell and the rest
-	{" phpunit pest ctest bats prove ", "", Test},
+	{" phpunit pest ctest bats prove busted ", "", Test},
 	{" artisan ", " test ", Test},
 	{" gcc g++ cc clang clang++ ", "", Build},
 	{" phpstan psalm clang-tidy shellcheck hadolint actionlint markdownlint yamllint pre-commit ", "", Lint},
@@ -80,7 +82,7 @@ var tools = [...]tool{
 // runners take the names of a project's own tasks, which the targets table reads.
 const runners = " make gmake ninja cmake meson bazel bazelisk buck2 just task mise mage rake rails " +
 	"npm pnpm yarn bun deno nx turbo lerna composer mvn mvnw gradle gradlew sbt lein ant " +
-	"mix rebar3 stack cabal dune zig dart flutter xcodebuild fastlane hatch poe invoke invoke-build "
+	"mix rebar3 gleam stack cabal dune forge zig dart flutter xcodebuild fastlane hatch poe invoke invoke-build "
 
 var targets = [...]struct {
 	words string
