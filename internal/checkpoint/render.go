@@ -51,12 +51,9 @@ func (s *section) grow(room int) int {
 // does not fit and saying what was left out. hint says how to get more.
 // It returns "" when there is nothing to say, or no room to say it.
 func (c Checkpoint) Render(limit int, hint string) string {
-	pins := &section{heading: "Pinned facts", noun: "pinned facts", items: c.Pins, share: 50, format: bullets}
+	pins := &section{heading: "Pinned facts", noun: "pinned facts", items: slices.Clone(c.Pins), share: 50, format: bullets}
 	for i, pin := range c.Pins {
-		if short := abridge(pin.Text, limit/4); short != pin.Text {
-			pins.items = slices.Clone(pins.items)
-			pins.items[i].Text = short
-		}
+		pins.items[i].Text = abridge(pin.Text, limit/4)
 	}
 	// In the order in which they claim room.
 	sections := []*section{
@@ -128,6 +125,10 @@ func bullets(items []Item) string {
 
 // byFolder lists files with each folder written once, below the one that most of them share.
 func byFolder(files []Item) string {
+	// A few paths are short enough to give whole.
+	if len(files) <= 6 {
+		return bullets(files)
+	}
 	var folders []string
 	names := map[string][]string{}
 	for _, file := range files {
@@ -137,10 +138,6 @@ func byFolder(files []Item) string {
 			folders = append(folders, folder)
 		}
 		names[folder] = append(names[folder], fmt.Sprintf("%s L%d", file.Text[cut:], file.Line))
-	}
-	// A few paths are short enough to give whole.
-	if len(files) <= 6 {
-		return bullets(files)
 	}
 	slices.Sort(folders)
 	var out strings.Builder

@@ -33,7 +33,7 @@ func (s *Session) Restoration(c checkpoint.Checkpoint) string {
 func (s *Session) Log() (store.Log, error) {
 	log, err := s.Files.Log()
 	if err == nil {
-		log = log.With(s.inheritance(log))
+		log = log.With(log.Lacking(s.inheritance()))
 	}
 	return log, err
 }
@@ -87,13 +87,9 @@ func (s *Session) Retract(text string) (retracted store.Fact, err error) {
 func (s *Session) Inherit() error { return errors.Join(s.claimStubs(), s.Remember(nil)) }
 
 func (s *Session) addFacts(choose func(store.Log) ([]store.Fact, error)) error {
-	log, err := s.Files.Log()
-	if err != nil {
-		return err
-	}
-	inherited := s.inheritance(log) // searched for outside the lock
-	err = s.Files.AddFacts(func(log store.Log) ([]store.Fact, error) {
-		missing := slices.DeleteFunc(inherited, func(f store.Fact) bool { return slices.ContainsFunc(log.Facts(), f.Same) })
+	inherited := s.inheritance() // searched for outside the lock
+	err := s.Files.AddFacts(func(log store.Log) ([]store.Fact, error) {
+		missing := log.Lacking(inherited)
 		more, err := choose(log.With(missing))
 		return append(missing, more...), err
 	})

@@ -3,6 +3,7 @@ package live
 import (
 	"path/filepath"
 	"slices"
+	"time"
 
 	"should-compact/internal/claude"
 	"should-compact/internal/store"
@@ -17,7 +18,7 @@ const mostCandidates = 20
 
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
-func (s *Session) inheritance(own store.Log) []store.Fact {
+func (s *Session) inheritance() []store.Fact {
 	state, err := s.State()
 	if err != nil || state.Inherited {
 		return nil
@@ -45,27 +46,35 @@ func (s *Session) inheritance(own store.Log) []store.Fact {
 	log, _ := parent.Log() // a log that cannot be read has no facts
 	return slices.DeleteFunc(log.Facts(), func(f store.Fact) bool {
 		if f.Source == "" {
-			return !state.Forked.IsZero() && f.Time.After(state.Forked) || slices.ContainsFunc(own.Facts(), f.Same)
+			return !state.Forked.IsZero() && f.Time.After(state.Forked)
 		}
 		// The fork has its own copy of what came after its first step, or left it behind.
-		return later[f.Source] || ids[f.Source] || sources[f.Source] || slices.ContainsFunc(own.Facts(), f.Same)
+		return later[f.Source] || ids[f.Source] || sources[f.Source]
 	})
 }
 
 // parent returns the session that this one was forked from, and the IDs of its
 // steps and calls from the fork's first step on.
 func (s *Session) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session, later map[string]bool) {
-	candidates := slices.DeleteFunc(s.Store.Sessions(), func(other store.Session) bool {
+	type candidate struct {
+		files   store.Session
+		state   store.State
+		touched time.Time
+	}
+	var candidates []candidate
+	for _, other := range s.Store.Sessions() {
 		theirs, err := other.State("")
-		return err != nil || other.ID == s.ID || !other.HasLog() || filepath.Dir(theirs.Transcript) != filepath.Dir(s.Transcript) ||
-			!state.Forked.IsZero() && theirs.Forked.After(state.Forked)
-	})
-	slices.SortFunc(candidates, func(a, b store.Session) int { return b.Touched().Compare(a.Touched()) })
+		if err != nil || other.ID == s.ID || !other.HasLog() || filepath.Dir(theirs.Transcript) != filepath.Dir(s.Transcript) ||
+			!state.Forked.IsZero() && theirs.Forked.After(state.Forked) {
+			continue
+		}
+		candidates = append(candidates, candidate{other, theirs, other.Touched()})
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int { return b.touched.Compare(a.touched) })
 	best := 0
 	for _, other := range candidates[:min(len(candidates), mostCandidates)] {
-		theirs, _ := other.State("")
 		shared, earlier, from := 0, 0, map[string]bool{}
-		_, _ = claude.Each(theirs.Transcript, 0, func(step session.Step) bool {
+		_, _ = claude.Each(other.state.Transcript, 0, func(step session.Step) bool {
 			if len(from) == 0 && step.ID != firstID {
 				earlier++
 				return true
@@ -82,8 +91,8 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 			continue // it starts where we do, and may as well be our child
 		}
 		// Between a parent and its other forks, which share as much, take the one that is no fork.
-		if shared > best || shared == best && shared > 0 && theirs.Forked.IsZero() {
-			best, parent, later = shared, &other, from
+		if shared > best || shared == best && shared > 0 && other.state.Forked.IsZero() {
+			best, parent, later = shared, &other.files, from
 		}
 	}
 	return parent, later

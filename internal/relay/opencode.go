@@ -229,13 +229,13 @@ func (x *exchange) shelve(finished opencode.Tool) error {
 
 func (x *exchange) callTool() {
 	text, err := "", errors.New("there is no tool "+x.event.Name)
-	s := x.Session
+	s, named := x.Session, tools.SessionIn(x.event.Input)
 	for _, tool := range tools.All() {
 		if tool.Name != x.event.Name {
 			continue
 		}
-		if err = nil; tools.SessionIn(x.event.Input) != "" {
-			s, err = x.Project.Session(live.Ref{ID: tools.SessionIn(x.event.Input)})
+		if err = nil; named != "" {
+			s, err = x.Project.Session(live.Ref{ID: named})
 		}
 		if err == nil {
 			text, err = tool.Call(s, x.event.Input)

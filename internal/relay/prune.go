@@ -90,7 +90,8 @@ func (x *exchange) compacting() error {
 	if !x.Settings.Prune || x.Settings.DryRun || x.event.Name == "precompute" || origin == store.ByUser && x.event.Text != "" {
 		return nil
 	}
-	tail, _, err := x.TailAtAsk(x.event.Turn, origin != store.ByGate)
+	manual := origin != store.ByGate
+	tail, _, err := x.TailAtAsk(x.event.Turn, manual)
 	if err != nil {
 		return err
 	}
@@ -100,7 +101,8 @@ func (x *exchange) compacting() error {
 	}
 	x.report(&state)
 	j := x.Judge(tail.Tail, &state)
-	if !seam.PruningSuffices(j.Moment, j.Moment.Size, origin != store.ByGate, x.Progress(tail.Tail, &state)) {
+	since := x.Progress(tail.Tail, &state)
+	if !seam.PruningSuffices(j.Moment, j.Moment.Size, manual, since) {
 		return nil // not even pruning everything would do, so spare reading the whole transcript
 	}
 	p, err := x.Pruning()
@@ -111,7 +113,7 @@ func (x *exchange) compacting() error {
 		return err
 	}
 	results, saved := p.Replacements(p.Calls)
-	if !seam.PruningSuffices(j.Moment, saved, origin != store.ByGate, x.Progress(tail.Tail, &state)) {
+	if !seam.PruningSuffices(j.Moment, saved, manual, since) {
 		return nil
 	}
 	err = x.Update(func(state *store.State) error {

@@ -56,8 +56,8 @@ func isKind(word string) bool {
 	return slices.Contains([]string{Constraint, Correction, Rejected, Identifier, Retracted}, word)
 }
 
-// Same reports whether two lines of a log are copies of each other.
-func (f Fact) Same(other Fact) bool {
+// same reports whether two lines of a log are copies of each other.
+func (f Fact) same(other Fact) bool {
 	return f.Kind == other.Kind && f.Text == other.Text && f.Source == other.Source && f.Time.Equal(other.Time)
 }
 
@@ -112,6 +112,20 @@ func (l Log) Standing() (facts []Fact) {
 		}
 	}
 	return facts
+}
+
+// Lacking returns those of some facts that the log has no copy of.
+func (l Log) Lacking(facts []Fact) (lacking []Fact) {
+	if len(facts) == 0 {
+		return nil
+	}
+	own := l.Facts()
+	for _, f := range facts {
+		if !slices.ContainsFunc(own, f.same) {
+			lacking = append(lacking, f)
+		}
+	}
+	return lacking
 }
 
 // With returns the log with more facts at the end of FACTS.
