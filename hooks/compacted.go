@@ -21,7 +21,7 @@ func restore(s *live.Session) (Reply, error) {
 		c, unread = s.Checkpoint()
 		unsaved = s.Remember(c.Facts())
 	}
-	_, unrecorded := s.Landed("SessionStart", "PostCompact", false, c.Messages)
+	unrecorded := s.Landed("SessionStart", "PostCompact", false, c.Messages)
 	var reply Reply
 	// Pruning drops nothing that a checkpoint holds.
 	state, _ := s.State()
@@ -38,7 +38,7 @@ func postCompact(s *live.Session, payload Payload) (Reply, error) {
 		return Reply{}, nil
 	}
 	c, unread := s.Checkpoint()
-	_, err := s.Landed("PostCompact", "SessionStart", payload.Trigger == "manual", c.Messages)
+	err := s.Landed("PostCompact", "SessionStart", payload.Trigger == "manual", c.Messages)
 	if err = errors.Join(unread, err); err == nil && payload.Summary != "" && s.Settings.History {
 		err = s.Store.Audit(s.ID, c.Dropped(payload.Summary))
 	}

@@ -8,7 +8,9 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
+	"time"
 )
 
 // Read returns a regular file's bytes. It refuses a larger file than limit,
@@ -37,6 +39,23 @@ func Files(root string) iter.Seq[string] {
 			return nil
 		})
 	}
+}
+
+// A Dated is a file and the time of its last change.
+type Dated struct {
+	Path    string
+	Changed time.Time
+}
+
+// NewestFirst sorts the files that exist by the time of their last change.
+func NewestFirst(paths []string) (files []Dated) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			files = append(files, Dated{path, info.ModTime()})
+		}
+	}
+	slices.SortFunc(files, func(a, b Dated) int { return b.Changed.Compare(a.Changed) })
+	return files
 }
 
 // Missing reports whether an error says that there is no such file.

@@ -2,12 +2,12 @@ package doctor
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"should-compact/internal/claude"
+	"should-compact/internal/disk"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
@@ -26,12 +26,12 @@ func (e *exam) unseen(installed time.Time) {
 	}
 	all, missed, example := 0, 0, ""
 	for _, file := range e.recentTranscripts(since) {
-		state, _ := e.Store.Session(store.SafeID(claude.SessionID(file.path))).State("")
+		state, _ := e.Store.Session(store.SafeID(claude.SessionID(file.Path))).State("")
 		passes := state.Passes
-		_, _ = claude.Each(file.path, 0, func(step session.Step) bool { // one that cannot be read has none
+		_, _ = claude.Each(file.Path, 0, func(step session.Step) bool { // one that cannot be read has none
 			when := step.Time
 			if when.IsZero() {
-				when = file.changed
+				when = file.Changed
 			}
 			// A fork starts with a copy of its parent's compaction.
 			if step.Kind != session.Compaction || when.Before(since) || when.Before(state.Forked) || state.Forgot(when) {
@@ -41,7 +41,7 @@ func (e *exam) unseen(installed time.Time) {
 			if at := slices.IndexFunc(passes, func(pass time.Time) bool { return when.Sub(pass).Abs() < store.Landing }); at >= 0 {
 				passes = passes[at+1:]
 			} else {
-				missed, example = missed+1, file.path
+				missed, example = missed+1, file.Path
 			}
 			return true
 		})
@@ -54,21 +54,11 @@ func (e *exam) unseen(installed time.Time) {
 		"restart sessions that began before the install, do not use --bare, and update Claude Code: some releases fail to call PreCompact")
 }
 
-type transcript struct {
-	path    string
-	changed time.Time
-}
-
-func (e *exam) recentTranscripts(since time.Time) (found []transcript) {
+func (e *exam) recentTranscripts(since time.Time) []disk.Dated {
 	paths := claude.Transcripts(e.Process, e.Dir)
 	if r, _ := e.Host.Registration(); r.Scope == claude.User {
 		paths = claude.TranscriptsUnder(filepath.Join(claude.Home(e.Process), "projects"))
 	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && !info.ModTime().Before(since) {
-			found = append(found, transcript{path, info.ModTime()})
-		}
-	}
-	slices.SortFunc(found, func(a, b transcript) int { return b.changed.Compare(a.changed) })
+	found := slices.DeleteFunc(disk.NewestFirst(paths), func(file disk.Dated) bool { return file.Changed.Before(since) })
 	return found[:min(len(found), mostTranscripts)]
 }

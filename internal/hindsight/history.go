@@ -17,19 +17,19 @@ type History struct {
 // A session that cannot be read has its Error set.
 func ReplayAll(names []string, open func(name string) Source, policy Policy, timelines bool, progress func(done int)) History {
 	history := History{Sessions: make([]Session, len(names))}
+	queue := make(chan int, len(names))
+	for i := range names {
+		queue <- i
+	}
+	close(queue)
 	var (
-		workers    sync.WaitGroup
-		mu         sync.Mutex
-		next, done int
+		workers sync.WaitGroup
+		mu      sync.Mutex
+		done    int
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			mu.Lock()
-			defer mu.Unlock()
-			for next < len(names) {
-				i := next
-				next++
-				mu.Unlock()
+			for i := range queue {
 				s, err := Replay(names[i], open(names[i]), policy)
 				if err != nil {
 					s.Error = err.Error()
@@ -43,6 +43,7 @@ func ReplayAll(names []string, open func(name string) Source, policy Policy, tim
 				history.Savings.Add(s.Savings)
 				done++
 				progress(done)
+				mu.Unlock()
 			}
 		})
 	}

@@ -16,6 +16,13 @@ import (
 // MaxMessage is far above any real message, the largest being a step's tool results.
 const MaxMessage = 64 << 20
 
+// ReadAnswer reads the JSON object in a model's answer, around which models
+// like to put a fence or a sentence. It reports whether it could.
+func ReadAnswer(answer []byte, into any) bool {
+	start, end := bytes.IndexByte(answer, '{'), bytes.LastIndexByte(answer, '}')
+	return start >= 0 && end > start && json.Unmarshal(answer[start:end+1], into) == nil
+}
+
 // ReadMessage reads one JSON object that another program piped in. Its errors
 // call it by noun.
 func ReadMessage(r io.Reader, noun string, into any) error {

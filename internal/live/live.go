@@ -7,9 +7,9 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 
 	"should-compact/internal/claude"
+	"should-compact/internal/disk"
 	"should-compact/internal/opencode"
 	"should-compact/internal/process"
 	"should-compact/internal/store"
@@ -85,24 +85,10 @@ func (p Project) current() (string, error) {
 		}
 	}
 	newest, err := claude.Newest(p.Process)
-	if all := newestFirst(append(p.openCodeSessions(), newest)); len(all) > 0 {
-		return all[0], nil
+	if all := disk.NewestFirst(append(p.openCodeSessions(), newest)); len(all) > 0 {
+		return all[0].Path, nil
 	}
 	return "", err
-}
-
-// newestFirst sorts the files that exist by the time of their last change.
-func newestFirst(paths []string) []string {
-	changed := map[string]int64{}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		info, err := os.Stat(path)
-		if err == nil {
-			changed[path] = info.ModTime().UnixNano()
-		}
-		return err != nil
-	})
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(changed[b], changed[a]) })
-	return paths
 }
 
 // find looks for a session where its hooks last saw it, and then where the host keeps them.

@@ -8,6 +8,7 @@ import (
 
 	"should-compact/internal/archive"
 	"should-compact/internal/claude"
+	"should-compact/internal/disk"
 	"should-compact/internal/plain"
 	"should-compact/internal/prune"
 	"should-compact/internal/recall"
@@ -55,9 +56,9 @@ func (s *Session) others() (others []*Session) {
 	if s.options.OpenCode {
 		paths = s.openCodeSessions()
 	}
-	paths = slices.DeleteFunc(newestFirst(paths), func(path string) bool { return path == s.Transcript })
-	for _, path := range paths[:min(len(paths), mostSessions)] {
-		if other, err := s.Session(Ref{Transcript: path}); err == nil {
+	files := slices.DeleteFunc(disk.NewestFirst(paths), func(file disk.Dated) bool { return file.Path == s.Transcript })
+	for _, file := range files[:min(len(files), mostSessions)] {
+		if other, err := s.Session(Ref{Transcript: file.Path}); err == nil {
 			others = append(others, other)
 		}
 	}

@@ -59,13 +59,14 @@ func (s *Session) Expect(j Judgement, origin string, state *store.State) {
 }
 
 // Landed records a compaction. A host reports one with two events, in either
-// order: event is this one and other the one that goes with it. It returns
-// false for the second.
-func (s *Session) Landed(event, other string, manual bool, messages int) (first bool, err error) {
+// order: event is this one and other the one that goes with it. Only the
+// first is recorded.
+func (s *Session) Landed(event, other string, manual bool, messages int) error {
+	var first bool
 	var entry store.Entry
 	var previous time.Time
 	tail, _ := s.Tail() // only needed if the gate was not asked
-	err = s.Update(func(state *store.State) error {
+	err := s.Update(func(state *store.State) error {
 		if first = state.Compacted.Awaits != event; !first {
 			state.Compacted.Awaits = ""
 			return nil
@@ -89,5 +90,5 @@ func (s *Session) Landed(event, other string, manual bool, messages int) (first 
 	if err == nil && first {
 		s.record(entry, previous)
 	}
-	return first, err
+	return err
 }

@@ -117,7 +117,7 @@ func CallOf(tool Tool) session.Call {
 	case "write":
 		call.Action, call.Target = session.Write, file
 	case "bash", "shell":
-		if call.Action, call.Target = session.Shell, p.Command; shell.OnlyRuns("should-compact", p.Command) {
+		if call.Action, call.Target = session.Shell, p.Command; shell.OnlyRuns(productName, p.Command) {
 			call.Action = session.Own
 		}
 	case "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch":

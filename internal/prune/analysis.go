@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
+	"should-compact/internal/jsonc"
 	"should-compact/internal/plain"
 	"should-compact/internal/redact"
 	"should-compact/session"
@@ -73,8 +72,7 @@ func (c *Context) Obsolete(answer string) Marks {
 		Obsolete []string `json:"obsolete"`
 	}
 	marks := Marks{}
-	start, end := strings.IndexByte(answer, '{'), strings.LastIndexByte(answer, '}')
-	if start < 0 || end < start || json.Unmarshal([]byte(answer[start:end+1]), &named) != nil {
+	if !jsonc.ReadAnswer([]byte(answer), &named) {
 		return marks
 	}
 	for _, e := range c.offered() {

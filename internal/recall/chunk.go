@@ -61,7 +61,7 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 		}
 		tool := plain.Line(call.Tool, 40)
 		if call.Action == session.Read || call.Changes() {
-			c.file = plain.Line(redact.Text(call.Target), 300)
+			c.file = fileOf(call)
 		}
 		if c.label = tool + " input"; call.Action != session.Read {
 			cut(c, stringsOf(call.Input, c.file))
@@ -71,6 +71,9 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 		}
 	}
 }
+
+// fileOf returns the name under which a call's file is indexed, for chunks and edits alike.
+func fileOf(call *session.Call) string { return plain.Line(redact.Text(call.Target), 300) }
 
 // stringsOf returns the string values in a JSON text, one after another, but for one.
 func stringsOf(input, except string) string {

@@ -10,7 +10,6 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"should-compact/internal/plain"
-	"should-compact/internal/redact"
 	"should-compact/session"
 )
 
@@ -102,7 +101,7 @@ func (x index) add(step *session.Step, skipped, turn int) {
 	})
 	for i := range step.Calls {
 		if call := &step.Calls[i]; call.Changes() && call.Outcome == session.Done {
-			x.exec("INSERT OR IGNORE INTO edits VALUES (?, ?, ?)", plain.Line(redact.Text(call.Target), 300), skipped+call.Line, turn)
+			x.exec("INSERT OR IGNORE INTO edits VALUES (?, ?, ?)", fileOf(call), skipped+call.Line, turn)
 		}
 	}
 }

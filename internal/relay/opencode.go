@@ -117,7 +117,7 @@ func (x *exchange) landed(step session.Step) error {
 		return nil
 	})
 	if err == nil {
-		_, err = x.Landed("compacted", "", step.Manual, c.Messages)
+		err = x.Landed("compacted", "", step.Manual, c.Messages)
 	}
 	if state, _ := x.State(); ours {
 		x.toast("Compacted from %s to about %s tokens, plus the system prompt.", tokens.Short(state.Compacted.Tokens), tokens.Short(tokens.Estimate(len(step.Text))))

@@ -29,7 +29,7 @@ func Entries(out io.Writer, entries []store.Entry) error {
 		if e.Since != nil {
 			since = (time.Duration(*e.Since) * time.Second).String()
 		}
-		cells := []string{e.Time.Local().Format(time.DateTime), plain.Head(e.Session, 12), event, cause, dashed(e.Tokens), dashed(e.Budget), score, since, notes(e)}
+		cells := []string{e.Time.Local().Format(time.DateTime), plain.Head(e.Session, 12), event, cause, sizeOr(e.Tokens, "–"), sizeOr(e.Budget, "–"), score, since, notes(e)}
 		for i := range cells {
 			cells[i] = plain.Line(cells[i], 300)
 		}
@@ -38,9 +38,10 @@ func Entries(out io.Writer, entries []store.Entry) error {
 	return table.Flush()
 }
 
-func dashed(size int) string {
+// sizeOr returns a size, or none when it is zero.
+func sizeOr(size int, none string) string {
 	if size == 0 {
-		return "–"
+		return none
 	}
 	return tokens.Short(size)
 }

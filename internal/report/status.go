@@ -19,7 +19,7 @@ func StatusLine(s live.Status, painter style.Painter) string {
 	if m.Size == 0 && s.Left > 0 {
 		return painter.Paint(style.Muted, "ctx just compacted")
 	}
-	line := Gauge(m.Size, cmp.Or(m.Limits.Budget, m.Limits.Wall))
+	line := gauge(m.Size, cmp.Or(m.Limits.Budget, m.Limits.Wall))
 	if m.Size > 0 {
 		line += fmt.Sprintf(" · %d/10 %s", s.Assessment.Score, s.Assessment.Verdict)
 	}
@@ -42,8 +42,8 @@ func StatusLine(s live.Status, painter style.Painter) string {
 	return painter.Paint(colour, line+" · "+outlook)
 }
 
-// Gauge returns a size against a limit. Either is zero when unknown.
-func Gauge(size, limit int) string {
+// gauge returns a size against a limit. Either is zero when unknown.
+func gauge(size, limit int) string {
 	switch {
 	case size == 0:
 		return "ctx –"
@@ -56,12 +56,6 @@ func Gauge(size, limit int) string {
 // Status returns a session's numbers in full.
 func Status(s live.Status) string {
 	m := s.Judgement.Moment
-	size := func(n int, none string) string {
-		if n == 0 {
-			return none
-		}
-		return tokens.Short(n)
-	}
 	choose := func(yes bool, a, b string) string {
 		if yes {
 			return a
@@ -70,7 +64,7 @@ func Status(s live.Status) string {
 	}
 	last := "none seen"
 	if c := s.LastCompaction; c != nil {
-		last = fmt.Sprintf("%s, at %s tokens, origin %s", c.Time.Local().Format(time.DateTime), size(c.Tokens, "unknown"), c.Origin)
+		last = fmt.Sprintf("%s, at %s tokens, origin %s", c.Time.Local().Format(time.DateTime), sizeOr(c.Tokens, "unknown"), c.Origin)
 	}
 	gate := choose(s.Gate.Compacts, "would compact between steps: ", "would not compact between steps: ")
 	if s.Vetoes {
@@ -79,9 +73,9 @@ func Status(s live.Status) string {
 	rows := [][2]string{
 		{"assessment", s.Line},
 		{"reasoning", s.Assessment.Reasoning},
-		{"size", size(m.Size, "unknown")},
-		{"budget", size(m.Limits.Budget, "none")},
-		{"wall", size(m.Limits.Wall, "unknown") + choose(m.Limits.Wall > 0, " (from the "+string(m.Limits.Source)+")", "")},
+		{"size", sizeOr(m.Size, "unknown")},
+		{"budget", sizeOr(m.Limits.Budget, "none")},
+		{"wall", sizeOr(m.Limits.Wall, "unknown") + choose(m.Limits.Wall > 0, " (from the "+string(m.Limits.Source)+")", "")},
 		{"gate", gate + s.Gate.Reason},
 		{"idle", s.Idle + choose(s.AtIdle.Compacts, "; would compact: ", "; would not compact: ") + s.AtIdle.Reason},
 		{"cooldown", s.Cooldown},

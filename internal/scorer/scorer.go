@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"should-compact/internal/jsonc"
 	"should-compact/internal/plain"
 	"should-compact/internal/process"
 	"should-compact/internal/redact"
@@ -119,11 +120,10 @@ func run(commandLine string, timeout time.Duration, q Question) (a seam.Assessme
 	return parse(output.data)
 }
 
-// parse reads a reply, around which models like to put a fence or a sentence.
+// parse reads a reply and checks it against the schema.
 func parse(reply []byte) (a seam.Assessment, err error) {
-	start, end := bytes.IndexByte(reply, '{'), bytes.LastIndexByte(reply, '}')
 	var members map[string]jsontext.Value
-	if start < 0 || end < start || json.Unmarshal(reply[start:end+1], &members) != nil {
+	if !jsonc.ReadAnswer(reply, &members) {
 		return a, errors.New("its reply is not a JSON object")
 	}
 	// These two are ours to work out, whatever the reply says.
