@@ -9,14 +9,22 @@ import (
 	tt "should-compact/internal/transcripttest"
 )
 
-// released returns the binary of the last release.
-func released(t *testing.T) string {
+// firstRelease armed the client, and had no checkpoint in place of the summary.
+const firstRelease = "7826b9c"
+
+// fromEachRelease runs a test with the binary of each release.
+func fromEachRelease(t *testing.T, test func(t *testing.T, release, binary string)) {
 	t.Helper()
-	const variable = "SHOULD_COMPACT_TEST_RELEASED"
-	if os.Getenv(variable) == "" {
-		t.Skip(variable + " is not set")
+	const variable = "SHOULD_COMPACT_TEST_RELEASES"
+	releases, _ := os.ReadDir(os.Getenv(variable))
+	if len(releases) == 0 {
+		t.Skip(variable + " names no folder of releases")
 	}
-	return os.Getenv(variable)
+	t.Parallel()
+	for _, release := range releases {
+		binary := filepath.Join(os.Getenv(variable), release.Name(), "should-compact")
+		t.Run(release.Name(), func(t *testing.T) { test(t, release.Name(), binary) })
+	}
 }
 
 // replace puts a binary where the one that was installed is.
@@ -30,8 +38,9 @@ func (c *claude) commitAt(size, limit int) []step {
 	return append(append(c.read(size), edits...), bash("git commit -am 'Raise the limits'", 1000), bash("ls", 0), say("Done.", 0))
 }
 
-func TestClaudeUpgradesFromTheLastRelease(t *testing.T) {
-	old := released(t)
+func TestClaudeUpgrades(t *testing.T) { fromEachRelease(t, upgradeClaude) }
+
+func upgradeClaude(t *testing.T, release, old string) {
 	c := newStockClaude(t, currentClaude)
 	installed := filepath.Join(c.bin, "should-compact")
 	const original = "{\n\t\"theme\": \"dark\",\n\t\"permissions\": {\"allow\": [\"Read\"]}\n}"
@@ -53,9 +62,11 @@ func TestClaudeUpgradesFromTheLastRelease(t *testing.T) {
 	if after := stored(); after != before || !strings.Contains(after, numbers(3000)) {
 		t.Errorf("the archive and the history were\n%s\nand are\n%s", before, after)
 	}
-	report, _ := c.command(installed, "doctor").Output()
-	c.expect(string(report), "is out of date", "run `should-compact install`")
-	for round, summarised := range []bool{true, false} {
+	if release == firstRelease {
+		report, _ := c.command(installed, "doctor").Output()
+		c.expect(string(report), "is out of date", "run `should-compact install`")
+	}
+	for round, summarised := range []bool{release == firstRelease, false} {
 		served := len(c.model.steps)
 		c.model.script(c.commitAt(87_000, 3*(round+1)))
 		c.start(small, "--continue")
@@ -79,16 +90,19 @@ func TestClaudeUpgradesFromTheLastRelease(t *testing.T) {
 	}
 }
 
-func TestOpenCodeKeepsThePluginOfTheLastRelease(t *testing.T) {
-	old := released(t)
+func TestOpenCodeKeepsAnOlderPlugin(t *testing.T) { fromEachRelease(t, upgradeOpenCode) }
+
+func upgradeOpenCode(t *testing.T, release, old string) {
 	bothVersions(t, func(o *openCode) {
 		installed := filepath.Join(o.TempDir(), "should-compact")
 		o.run(o.binary, "uninstall", "--host", "opencode")
 		o.replace(installed, old)
 		o.run(installed, "install", "--host", "opencode")
 		o.replace(installed, o.binary)
-		report, _ := o.command(installed, "doctor").Output()
-		o.expect(string(report), "is out of date")
+		if release == firstRelease {
+			report, _ := o.command(installed, "doctor").Output()
+			o.expect(string(report), "is out of date")
+		}
 		o.model.script(o.commit(125_000), o.shell("ls", 0), done)
 		o.start()
 		o.prompt("Change it, commit, then look around.")
@@ -100,8 +114,14 @@ func TestOpenCodeKeepsThePluginOfTheLastRelease(t *testing.T) {
 	})
 }
 
-func TestDoctorSeesTheLastReleaseBehindTheMarketplace(t *testing.T) {
-	old := released(t)
+func TestDoctorSeesAnOlderBinaryBehindTheMarketplace(t *testing.T) {
+	fromEachRelease(t, diagnoseBehindTheMarketplace)
+}
+
+func diagnoseBehindTheMarketplace(t *testing.T, release, old string) {
+	if release != firstRelease {
+		t.Skip("later binaries can serve the plugin")
+	}
 	c := newStockClaude(t, currentClaude)
 	c.putOnPath(old)
 	c.installFromMarketplace(c.checkout())

@@ -42,3 +42,30 @@ func TestVersion1StillOpens(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
+	s := Store{Dir: t.TempDir(), Now: time.Now}
+	if err := os.CopyFS(s.Dir, os.DirFS("../../testdata/state/1cbe604")); err != nil {
+		t.Fatal(err)
+	}
+	inClaude, inOpenCode := s.Session("claude-2"), s.Session("ses_2")
+	state, _ := inClaude.State("")
+	log, _ := inClaude.Log()
+	facts := log.Facts().Standing()
+	history, _ := s.History()
+	archived, _, _ := inClaude.Archived("toolu_00010")
+	pruned, _ := inOpenCode.Pruned()
+	copied, _ := transcript.ReadTail(inOpenCode.Path("messages.jsonl"))
+	for format, opens := range map[string]bool{
+		"state":   state.Threshold == 167_000 && state.Starts && state.Requested.Origin == ByGate && state.Compacted.Kept == 982,
+		"log":     log.intact && len(facts) == 3 && facts[1].Source == "toolu_00040" && facts[2].Text == "staging is called juniper",
+		"history": len(history) == 4 && history[1].Why == "the work is committed" && history[2].Kept == 982 && history[2].NoSummary,
+		"archive": strings.HasSuffix(archived, "\n2500"),
+		"pruned":  pruned.Thinking == 2 && slices.Equal(pruned.Hidden, []string{"c1"}),
+		"copy":    len(copied.Steps) == 3 && copied.Steps[0].Checkpoint,
+	} {
+		if !opens {
+			t.Errorf("the %s sample no longer opens whole", format)
+		}
+	}
+}
