@@ -94,6 +94,7 @@ const (
 	tagged           // <name>value
 	flagged          // --name value
 	spoken           // name is value, or name value
+	listed           // ("name", "value"), which may as well be two names
 )
 
 // named returns the secret that follows the name around a stem.
@@ -111,7 +112,8 @@ func named(text string, at, after int) span {
 		return span{}
 	}
 	if s := quotedAt(text, from); s.end > 0 {
-		if !c.fitsQuoted(text[s.start:s.end], how) {
+		value := text[s.start:s.end]
+		if !c.fitsQuoted(value, how) || how == listed && !fitsAfterName(text[max(start-1, 0):end], value) {
 			return span{}
 		}
 		return s
@@ -145,6 +147,12 @@ func bindingAfter(text string, start, end int) (how binding, from int) {
 	if next := strings.TrimLeft(rest, ", \r\n\t\""); from > end || next != rest {
 		if member, found := strings.CutPrefix(next, "value"); found && strings.IndexAny(member, `:="`) == 0 {
 			return tagged, skip(skip(from+len(rest)-len(member), `"`), ":= ")
+		}
+	}
+	// It can be the next argument of a call, or the next word of a command that is given as a list.
+	if strings.HasPrefix(rest, ",") && strings.IndexAny(text[end:], `"'\`) == 0 {
+		if next := skip(from+1, " \t\r\n"); quotedAt(text, next).end > 0 {
+			return listed, next
 		}
 	}
 	// A type can stand between a name and its value.
@@ -184,6 +192,17 @@ func (c class) fitsQuoted(value string, how binding) bool {
 		return len(value) >= 4 && (how != spoken || !isName(value))
 	}
 	return isRandom(value) || c == key && how != spoken && len(value) >= 8 && !isName(value)
+}
+
+// fitsAfterName tells a secret from the next name in a list. name includes the byte before it. A plain
+// word counts only after the name of a setting, such as DB_PASSWORD, db.password or --password.
+func fitsAfterName(name, value string) bool {
+	isConstant := !strings.ContainsFunc(value, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') })
+	if isName(value) || isConstant || value[0] == '-' {
+		return false
+	}
+	isSetting := name == strings.ToUpper(name) || strings.Contains(name, ".") || strings.Contains(name, "--")
+	return isSetting || isRandom(value) || strings.ContainsAny(value, "0123456789!@#%^")
 }
 
 // fitsBare judges a value without quotes. literal says that its place leaves no doubt that it is no code.

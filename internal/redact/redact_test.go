@@ -40,6 +40,9 @@ var secrets = []string{
 	"CREATE USER a IDENTIFIED BY '«swordfish»';", "ALTER ROLE a PASSWORD '«swordfish»';", "machine db login a password «hunter22»",
 	"1\t«-----BEGIN OPENSSH PRIVATE" + " KEY-----\n2\t" + random + "\n3\t" + random + "»\n\n(more lines follow)",
 	"the rest:\n«  7→" + random + "\n  8→" + random + "==\n  9→»-----END PRIVATE" + " KEY-----",
+	"define('DB_PASSWORD', '«swordfish»');", `define( "API_KEY", "«` + random + `»" );`, `props.put("db.password", "«swordfish»")`,
+	`os.Setenv("PGPASSWORD",` + "\n\t" + `"«hunter22»")`, `run(["login", "--password", "«swordfish»"])`, `form.set("password", "«hunter22!»")`,
+	`{"content":"define(\"DB_PASSWORD\", \"«swordfish»\");"}`,
 	"İİ SECRET=«abcdefghij»",
 }
 
@@ -63,6 +66,8 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		"docker run --name mysql -p 3306:3306 mysql", "mkdir -p build", "key: user_12345", "max_tokens: 4096", "password = form.password",
 		"token := lexer.Next()", "password: string", "if token == expected123 {", "max_token: 100000000",
 		"API_KEY=$FROM_VAULT", `password = os.environ["PW"]`, "the password is required", "bearer authentication",
+		`fields = ("password", "username")`, `["DB_PASSWORD", "DB_USER"]`, `t("password", "Your password")`, `["--password", "--verbose"]`,
+		`getenv("API_TOKEN", "")`, `pick("access_token", "refresh_token")`, `["DB_PASSWORD", "HOST"]`,
 		"http://localhost:8080/a@b", "git@example.com:shop.git", "commit 4be91c2f4be91c2f4be91c2f4be91c2f4be91c2f",
 	} {
 		if got := Text(text); got != text {
