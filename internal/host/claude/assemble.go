@@ -58,8 +58,7 @@ func (a *assembler) add(r *record) {
 		return
 	}
 	if rewinds != 0 {
-		a.flush(0) // so that nothing more is added to what was taken back
-		a.rewinds, a.size = rewinds, 0
+		a.rewind(rewinds, r)
 	}
 	switch r.kind {
 	case "assistant":
@@ -78,6 +77,17 @@ func (a *assembler) add(r *record) {
 			a.begin(r, session.Switch)
 		}
 	}
+}
+
+// rewind notes that a record takes the session back to a line.
+func (a *assembler) rewind(line int, r *record) {
+	prompt := slices.IndexFunc(a.steps, func(step session.Step) bool { return step.Line == a.links.prompt })
+	if r.kind == restartMark && prompt >= 0 {
+		a.steps[prompt].Rewinds = line
+		return
+	}
+	a.flush(0) // so that nothing more is added to what was taken back
+	a.rewinds, a.size = line, 0
 }
 
 // flush emits all but the newest keep steps.

@@ -234,3 +234,15 @@ func TestTheRecordsOfAManualCompactionAreNoRewind(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestARewindToTheStartThatOnlyAMarkShows(t *testing.T) {
+	const mark = `{"type":"last-prompt","leafUuid":"00000000-0000-0000-0000-000000000000","explicit":true,"sessionId":"s"}`
+	transcript := tt.New(50_000).Prompt("floats").Fail().Say("done").Prompt("cents").Raw(mark)
+	if got := textsOf(readBoth(t, transcript.File(t))); !slices.Equal(got, []string{"cents"}) {
+		t.Errorf("before the reply: %q", got)
+	}
+	transcript.Say("changed").Prompt("thanks")
+	if got := textsOf(readBoth(t, transcript.File(t))); !slices.Equal(got, []string{"cents", "changed", "thanks"}) {
+		t.Errorf("after it: %q", got)
+	}
+}

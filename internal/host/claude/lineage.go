@@ -11,7 +11,8 @@ import (
 
 // A transcript is only ever appended to. A rewind shows as a message that starts
 // from the same place in the conversation as an earlier one, and takes back that
-// one and all that followed. The client can also append old records again.
+// one and all that followed. A rewind to before the first prompt may show only as a mark
+// after the new prompt. The client can also append old records again.
 
 // A lineage follows the links between records, in the order of the file.
 type lineage struct {
@@ -25,6 +26,8 @@ type lineage struct {
 	linked bool
 	// compacted is set from a compaction to the next reply.
 	compacted bool
+	// prompt is the line of the latest message that the user can have typed.
+	prompt int
 }
 
 type branch struct {
@@ -35,6 +38,9 @@ type branch struct {
 // add follows a record. It reports whether the record is a copy of an earlier
 // one, and otherwise the line that it takes the session back to, or zero.
 func (l *lineage) add(r *record) (copied bool, rewinds int) {
+	if r.kind == restartMark {
+		return false, l.restart()
+	}
 	if r.uuid == "" {
 		return false, 0
 	}
@@ -43,6 +49,9 @@ func (l *lineage) add(r *record) (copied bool, rewinds int) {
 	}
 	anchor := l.anchorOf(cmp.Or(r.logicalParent, r.parent))
 	l.linked = l.linked || r.parent != ""
+	if r.isSpoken() && !r.meta {
+		l.prompt = r.line
+	}
 	l.compacted = r.isBoundary() || l.compacted && r.kind != "assistant"
 	switch {
 	case r.meta && l.compacted:
@@ -62,6 +71,25 @@ func (l *lineage) add(r *record) (copied bool, rewinds int) {
 		return false, l.branchOff(r, anchor)
 	}
 	return false, 0
+}
+
+// restartMark is our name for the record that says that the conversation has begun again with the latest prompt.
+const restartMark = "restart"
+
+func isRestartMark(line []byte) bool {
+	return len(line) < 512 && bytes.Contains(line, []byte(`"00000000-0000-0000-0000-000000000000"`)) &&
+		bytes.Contains(line, []byte(`"last-prompt"`)) && bytes.Contains(line, []byte(`"explicit"`))
+}
+
+// restart takes back all that came before the latest prompt, and returns the first line of that, or zero.
+func (l *lineage) restart() (rewinds int) {
+	if len(l.branches) == 0 || l.branches[0].line >= l.prompt {
+		return 0
+	}
+	rewinds = l.branches[0].line
+	l.branches = slices.DeleteFunc(l.branches, func(b branch) bool { return b.line < l.prompt })
+	l.withdrawn = append(l.withdrawn, host.Span{First: rewinds, Last: l.prompt - 1})
+	return rewinds
 }
 
 func (l *lineage) anchorOf(uuid string) uint64 {
@@ -129,6 +157,8 @@ type chainCheck struct {
 
 func (c *chainCheck) add(r *record) {
 	switch {
+	case r.kind == restartMark:
+		c.broken = true
 	case !c.waiting || r.uuid == "": // there is nothing to compare
 	case r.uuid == c.parent && r.kind != "user" && r.kind != "assistant" && !r.isBoundary():
 		c.parent = r.parent

@@ -50,6 +50,10 @@ func (c *census) read(line []byte, r *record, parse func([]byte, *record) bool) 
 	if len(line) == 0 {
 		return false
 	}
+	if isRestartMark(line) {
+		r.kind = restartMark
+		return true
+	}
 	// A record of no interest need not be parsed, unless it is torn and another follows on its line.
 	if irrelevant(line) && !bytes.Contains(line[1:], []byte(`{"parentUuid":`)) {
 		c.parsed++
