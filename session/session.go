@@ -21,6 +21,18 @@ const (
 	Compaction             // the conversation was replaced by a summary
 	Overflow               // the provider refused the conversation as too long
 	Switch                 // the user chose another model
+	Directive              // a request that the user did not type, such as a schedule's prompt
+)
+
+// A Sender is where a [Directive] came from.
+type Sender uint8
+
+// The senders.
+const (
+	FromHost     Sender = iota // the host does not say more
+	FromSchedule               // a job that the agent scheduled
+	FromChannel                // a chat or a service; the text has the address to reply to
+	FromHook                   // a hook that sent the agent back to work
 )
 
 // A Step is one event of a session.
@@ -34,9 +46,10 @@ type Step struct {
 	// Offset is the byte at which it starts, when reading can resume from there; otherwise zero.
 	Offset int64
 	Time   time.Time
-	// Text is what the model or the user said, a compaction's summary, or the
-	// identifier of the work that a notice is about.
+	// Text is what the model or the user said, a directive, a compaction's summary,
+	// or the identifier of the work that a notice is about.
 	Text   string
+	Sender Sender
 	Model  string
 	Branch string
 	// Dir is the working folder.
@@ -76,8 +89,14 @@ const (
 	ChangedFile
 	Instructions // the text of a skill or a command
 	Report       // what background work, another agent or the user's own shell had to say
-	PlanModeOn
+	PlanModeOn   // Name is the plan's file and Text the mode's instructions, if they are known
 	PlanModeOff
+	FolderRules // instructions that came with a file, for its folder or its path
+	Image       // an image that came with the step; Name is where the host saved it, if it did
+	// What the host tells the model once in each context, such as a server's
+	// instructions. It replaces any earlier one of that Name, and may be empty.
+	Standing
+	Note // anything else that the host showed the model
 )
 
 // An Attachment is something that the model was given, which neither it nor the user wrote.
@@ -148,6 +167,15 @@ type Call struct {
 	// replace the whole list.
 	Tasks    []Task
 	AllTasks bool
+	// Reworded is a task whose title or description the call changes, and not its state.
+	Reworded Task
+	// Starts is the job that the call left running, and Stops the IDs of those that it ended.
+	Starts Job
+	Stops  []string
+	// Loads names the tools that the call made available, until the next compaction.
+	Loads []string
+	// Outward marks a tool that acts outside the project, as in filing a ticket. For a command, its line tells.
+	Outward bool
 
 	Outcome Outcome
 	Output  string
@@ -159,10 +187,39 @@ type Call struct {
 	Repeat bool
 	// Said holds the user's own words in a denial or an answer.
 	Said string
+	// RefusedByUser marks a denial that was the user's own, and not a rule's.
+	RefusedByUser bool
 	// Background identifies work that the call left running, or, for Collect,
 	// work that it found to be over.
 	Background string
 }
+
+// A Job is something that goes on after the call that started it.
+type Job struct {
+	Kind JobKind
+	// ID is what the agent addresses or stops it by, and About what it is for.
+	ID, About string
+	// Output is the file that it writes to, if any.
+	Output string
+	// Prompt is what a schedule sends. Once marks one that is then over.
+	Prompt string
+	Once   bool
+}
+
+// JobKind says what a [Job] is. It is empty for none.
+type JobKind string
+
+// The kinds of job.
+const (
+	CommandJob  JobKind = "command"
+	MonitorJob  JobKind = "monitor"
+	AgentJob    JobKind = "agent"
+	TeammateJob JobKind = "teammate"
+	ScheduleJob JobKind = "schedule"
+)
+
+// AllTeammates stands in [Call.Stops] for each job of that kind.
+const AllTeammates = "all teammates"
 
 // A Replacement is one change of an edit.
 type Replacement struct {
@@ -192,9 +249,10 @@ const (
 	Closed // completed or dropped
 )
 
-// A Task is one item of the agent's checklist. An update may leave Title empty.
+// A Task is one item of the agent's checklist. An update may leave Title and Description empty.
 type Task struct {
-	ID    string
-	Title string
-	State TaskState
+	ID          string
+	Title       string
+	State       TaskState
+	Description string
 }

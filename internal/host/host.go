@@ -8,6 +8,7 @@ package host
 
 import (
 	"errors"
+	"strings"
 
 	"should-compact/internal/config"
 	"should-compact/internal/install"
@@ -49,6 +50,9 @@ type ReadOptions struct {
 	AsRecorded bool
 	// Withdrawn, if set, gets the steps that are left out because they were taken back.
 	Withdrawn func(session.Step)
+	// Restart, if set, spares the look ahead for what was taken back. If steps that have been
+	// visited turn out to be such, it is called, and the visits begin again. A reader may ignore it.
+	Restart func()
 	// Contents asks for the text of files and attachments, which only a checkpoint needs.
 	Contents bool
 	// CharsPerToken sizes the text that no provider has counted.
@@ -181,3 +185,11 @@ const (
 
 // CheckpointStart is how every checkpoint of ours begins.
 const CheckpointStart = "<checkpoint>"
+
+// FullCheckpointStart is how one begins that replaces the conversation.
+const FullCheckpointStart = CheckpointStart + "\nThis record replaces the conversation so far."
+
+// IsFullCheckpoint reports whether a message is one, as when the user rewinds to it and sends it again.
+func IsFullCheckpoint(text string) bool {
+	return strings.HasPrefix(text, FullCheckpointStart) && strings.HasSuffix(strings.TrimSpace(text), "</checkpoint>")
+}

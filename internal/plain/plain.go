@@ -98,6 +98,32 @@ func Foot(s string, n int) string {
 	return s[start:]
 }
 
+// TrimBlankLines removes the white space around a text, but not the indentation of its first line.
+func TrimBlankLines(s string) string {
+	s = strings.TrimRightFunc(s, unicode.IsSpace)
+	leading := len(s) - len(strings.TrimLeftFunc(s, unicode.IsSpace))
+	return s[strings.LastIndexByte(s[:leading], '\n')+1:]
+}
+
+// Words cuts a name at punctuation and at inner capitals, in lower case.
+func Words(name string) []string {
+	var spaced strings.Builder
+	for i, r := range name {
+		switch {
+		case r >= 'A' && r <= 'Z':
+			if i > 0 && name[i-1] >= 'a' {
+				spaced.WriteByte(' ')
+			}
+			spaced.WriteRune(r + 'a' - 'A')
+		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
+			spaced.WriteRune(r)
+		default:
+			spaced.WriteByte(' ')
+		}
+	}
+	return strings.Fields(spaced.String())
+}
+
 // Base returns the last element of a path written for any operating system.
 func Base(path string) string {
 	return path[strings.LastIndexAny(path, `/\`)+1:]
@@ -109,4 +135,11 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+// Between returns what stands between the first opening and the closing after it, or else the end, trimmed.
+func Between(text, opening, closing string) string {
+	_, rest, _ := strings.Cut(text, opening)
+	inner, _, _ := strings.Cut(rest, closing)
+	return strings.TrimSpace(inner)
 }

@@ -11,6 +11,7 @@ import (
 func (s *script) addCommand(words []string, depth int) Kind {
 	kind := s.classify(words, depth)
 	s.kind |= kind
+	s.noteCommand(words, kind)
 	if kind != 0 {
 		s.filtered = slices.Contains(filters, program(words[0]))
 	}
@@ -165,7 +166,7 @@ func classifyTargets(operands []string) Kind {
 
 func classifyTarget(name string) Kind {
 	var kind Kind
-	for _, word := range splitWords(name) {
+	for _, word := range plain.Words(name) {
 		for _, row := range targets {
 			if slices.Contains(row.names, word) {
 				kind |= row.kind
@@ -181,25 +182,6 @@ func classifyTarget(name string) Kind {
 		return Lint // lint:ci
 	}
 	return kind
-}
-
-// splitWords cuts a name at punctuation and at inner capitals, in lower case.
-func splitWords(name string) []string {
-	var spaced strings.Builder
-	for i, r := range name {
-		switch {
-		case r >= 'A' && r <= 'Z':
-			if i > 0 && name[i-1] >= 'a' {
-				spaced.WriteByte(' ')
-			}
-			spaced.WriteRune(r + 'a' - 'A')
-		case r >= 'a' && r <= 'z', r >= '0' && r <= '9':
-			spaced.WriteRune(r)
-		default:
-			spaced.WriteByte(' ')
-		}
-	}
-	return strings.Fields(spaced.String())
 }
 
 // program reduces a command word to the name that the tables use.

@@ -38,6 +38,10 @@ type script struct {
 	printsFiles bool
 	// wholeSuite is set when a run of tests picks out no file, folder or name.
 	wholeSuite bool
+	// commands are those that can fail, dir is where the line has moved to, and outward is set if one acts outside.
+	commands []command
+	dir      string
+	outward  bool
 }
 
 // parsers keeps the buffers of parsers that are not in use.

@@ -50,6 +50,10 @@ type Effect struct {
 	WholeSuite bool
 	// Rewrites says which earlier commits have lost their hashes.
 	Rewrites Rewrite
+	// Checks names the commands whose outcome Broke or Did is about, so that a later run can be matched with them.
+	Checks []string
+	// Outward is set when it acts outside the project, as in a push, a comment or a deployment.
+	Outward bool
 }
 
 // A Rewrite is how much of a branch's history a command replaces.
@@ -67,6 +71,7 @@ const (
 func Read(line, output string, failed bool) Effect {
 	script := parse(line)
 	effect := Effect{Tried: script.kind, Files: script.files, WholeSuite: script.wholeSuite, Rewrites: script.rewrites}
+	effect.Checks, effect.Outward = script.checkNames(), script.outward
 	if script.kind&(Check|Run|Commit|Publish|Format) == 0 {
 		if !failed {
 			effect.Did = script.kind

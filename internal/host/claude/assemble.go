@@ -34,6 +34,10 @@ type assembler struct {
 	reply record
 	// size is the context after the last step that was emitted, or zero when unknown.
 	size int
+	// emitted counts the steps so far.
+	emitted int
+	// scheduleFired is set from the client's note of that until the prompt.
+	scheduleFired bool
 }
 
 type result struct {
@@ -41,6 +45,8 @@ type result struct {
 	details details
 	denial  string
 	version string
+	// copied marks one that was handed back after a checkpoint.
+	copied bool
 }
 
 // pass notes a record from before the place at which steps are wanted.
@@ -76,6 +82,7 @@ func (a *assembler) add(r *record) {
 		} else if r.subtype == "local_command" && classifyText(r.content).kind == session.Switch {
 			a.begin(r, session.Switch)
 		}
+		a.scheduleFired = a.scheduleFired || r.subtype == "scheduled_task_fire"
 	}
 }
 
@@ -98,6 +105,7 @@ func (a *assembler) flush(keep int) {
 			a.emit(step)
 		}
 		a.steps = slices.Delete(a.steps, 0, ready)
+		a.emitted += ready
 	}
 }
 
@@ -142,7 +150,9 @@ func (a *assembler) grow(count int) {
 
 func (a *assembler) assistant(r *record) {
 	text, _ := flatten(r.blocks)
-	if r.model == "<synthetic>" || r.apiError {
+	if r.model == "<synthetic>" && !r.apiError && a.opensFork() {
+		r.messageID = "handed back" // its lines are one reply, each with an ID of its own
+	} else if r.model == "<synthetic>" || r.apiError {
 		if strings.Contains(strings.ToLower(text), "prompt is too long") {
 			a.begin(r, session.Overflow)
 		}
@@ -177,6 +187,20 @@ func (a *assembler) assistant(r *record) {
 	if r.usage.input > 0 {
 		step.Tokens, step.Cached = r.usage.input+step.Written, r.usage.cached
 	}
+}
+
+// opensFork reports whether the transcript has had nothing but a checkpoint, and perhaps a part of the
+// step that was handed back after it. The original of that step is then in another transcript.
+func (a *assembler) opensFork() bool {
+	if !a.input.contents || a.emitted > 0 || len(a.steps) == 0 || !a.steps[0].Checkpoint {
+		return false
+	}
+	return len(a.steps) == 1 || len(a.steps) == 2 && a.steps[1].Model == "<synthetic>"
+}
+
+// isHandedBack reports whether a record is the copy of an earlier one that a compaction has kept.
+func (a *assembler) isHandedBack(r *record) bool {
+	return r.copyOf != "" && a.links.records.Has(r.copyOf)
 }
 
 // outputTokens corrects the placeholder count that clients up to 2.1.81 wrote.
@@ -221,83 +245,6 @@ func (a *assembler) replyInProgress(r *record) *session.Step {
 	return nil
 }
 
-func (a *assembler) user(r *record) {
-	spoken := r.isSpoken()
-	for _, b := range r.blocks {
-		if b.kind == "tool_result" {
-			a.result(result{b, r.details, r.denial, r.version})
-		}
-	}
-	others := slices.DeleteFunc(r.blocks, func(b block) bool { return b.kind == "tool_result" })
-	text, media := flatten(others)
-	switch {
-	case r.summary, r.rowSource == "hook" && strings.HasPrefix(text, host.CheckpointStart):
-		a.compactedTo(r, text)
-	case len(others) == 0, r.rowSource == "hook": // nobody spoke
-	case r.meta:
-		a.attachInstructions(r, text)
-	case text == "" && media > 0 && spoken:
-		a.speak(r, speech{kind: session.Prompt, heard: true}, false)
-	default:
-		a.speak(r, classify(others, authorOf(r.origin, r.source, true)), !spoken)
-	}
-	a.grow(tokens.Estimate(len(text)) + media)
-}
-
-// compactedTo notes what took the place of the conversation: a summary, a checkpoint of ours, or both.
-func (a *assembler) compactedTo(r *record, text string) {
-	if len(a.steps) == 0 || a.steps[len(a.steps)-1].Kind != session.Compaction {
-		a.begin(r, session.Compaction)
-	}
-	if step := &a.steps[len(a.steps)-1]; step.Text == "" || !r.summary {
-		step.Text, step.Checkpoint = text, !r.summary
-	}
-}
-
-// attachInstructions keeps the text of a skill that the agent or the user has just called for.
-func (a *assembler) attachInstructions(r *record, text string) {
-	if len(a.steps) == 0 || strings.HasPrefix(text, "<") {
-		return
-	}
-	last, name := &a.steps[len(a.steps)-1], ""
-	if last.Kind == session.Prompt && strings.HasPrefix(last.Text, "/") {
-		name, _, _ = strings.Cut(last.Text[1:], " ")
-	}
-	for _, call := range last.Calls {
-		if call.Tool == "Skill" && (r.sourceCall == "" || r.sourceCall == call.HostID()) {
-			name = call.Target
-		}
-	}
-	named := func(known session.Attachment) bool { return known.Name == name }
-	if name != "" && !slices.ContainsFunc(last.Attachments, named) {
-		a.attach(session.Attachment{Kind: session.Instructions, Name: name, Text: text})
-	}
-}
-
-func (a *assembler) speak(r *record, s speech, midTurn bool) {
-	for _, task := range s.tasks {
-		a.begin(r, session.Notice).Text = task
-	}
-	a.attach(s.reports...)
-	if !s.heard {
-		return
-	}
-	if s.kind == session.Prompt && midTurn {
-		s.kind = session.Aside
-	}
-	step := a.begin(r, s.kind)
-	step.Text = s.words
-	if s.kind != session.Prompt {
-		return
-	}
-	step.Plan = r.plan || strings.HasPrefix(s.words, handsOverPlan)
-	if r.permissionMode == "plan" {
-		a.attach(session.Attachment{Kind: session.PlanModeOn})
-	} else if r.permissionMode != "" {
-		a.attach(session.Attachment{Kind: session.PlanModeOff})
-	}
-}
-
 func (a *assembler) result(r result) {
 	for i := len(a.steps) - 1; i >= 0; i-- {
 		step := &a.steps[i]
@@ -311,7 +258,7 @@ func (a *assembler) result(r result) {
 	}
 	// Its call may be on a line that is still to come, or on one that could not be read.
 	a.grow(tokens.Estimate(len(r.text)) + r.media)
-	if a.ids.Has(r.id) {
+	if a.ids.Has(r.id) || r.copied {
 		return // a second result for an old call must not be taken for that of a later one with its ID
 	}
 	a.early = append(a.early[max(len(a.early)-maxUnpaired, 0):], r)

@@ -3,8 +3,11 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"should-compact/internal/tokens"
 	"should-compact/session"
@@ -15,12 +18,13 @@ type attachment struct {
 	prompt             []block
 	// size is in tokens. rendered, when present, is the size of what was really sent.
 	size, rendered int
-	// file is the path that it is about. texts are its file or its skills, which are read only if asked for.
-	file, snippet string
-	texts         []session.Attachment
+	// wholeJSON and renderedJSON are kept only if contents are wanted.
+	wholeJSON, renderedJSON []byte
 }
 
 func (c *cursor) attachment(a *attachment) {
+	c.peek()
+	start := c.at
 	c.members(func(name []byte) {
 		switch string(name) {
 		case "type":
@@ -31,10 +35,6 @@ func (c *cursor) attachment(a *attachment) {
 			a.origin = c.field("kind")
 		case "prompt":
 			a.prompt = c.blocks()
-		case "filename":
-			start := c.at
-			a.file = c.text()
-			a.size += (c.at - start) / 4
 		case "stdout", "stderr":
 			// A hook's output is repeated in content when the model gets it.
 		default:
@@ -45,41 +45,12 @@ func (c *cursor) attachment(a *attachment) {
 				a.size += documentTokens(len(value))
 			default:
 				a.size += len(value) / 4
-				if c.contents && string(name) == "snippet" {
-					_ = json.Unmarshal(value, &a.snippet) // another shape shows no text
-				} else if c.contents {
-					a.texts = append(a.texts, attachedTexts(string(name), value)...)
-				}
 			}
 		}
 	})
-}
-
-// attachedTexts reads the member of an attachment that holds a file or some skills.
-func attachedTexts(member string, value []byte) (texts []session.Attachment) {
-	switch member {
-	case "content":
-		var content struct {
-			File struct {
-				Path    string `json:"filePath"`
-				Content string `json:"content"`
-			} `json:"file"`
-		}
-		if json.Unmarshal(value, &content) == nil && content.File.Content != "" {
-			return []session.Attachment{{Kind: session.AttachedFile, Name: content.File.Path,
-				Text: content.File.Content}}
-		}
-	case "skills":
-		var skills []struct {
-			Name    string `json:"name"`
-			Content string `json:"content"`
-		}
-		_ = json.Unmarshal(value, &skills) // another shape holds no skills
-		for _, skill := range skills {
-			texts = append(texts, session.Attachment{Kind: session.Instructions, Name: skill.Name, Text: skill.Content})
-		}
+	if c.contents {
+		a.wholeJSON = bytes.Clone(c.data[start:c.at])
 	}
-	return texts
 }
 
 // attached counts what the client added to the conversation, and keeps what a checkpoint may need of it.
@@ -89,22 +60,112 @@ func (a *assembler) attached(r *record) {
 	switch attached.kind {
 	case "prompt_snapshot", "hook_non_blocking_error", "hook_system_message", "hook_cancelled":
 		return // the model never gets these
+	case "file":
+		size = attached.size
 	case "queued_command":
 		text, media := flatten(attached.prompt)
 		size = tokens.Estimate(len(text)) + media
+		r.origin = attached.origin
 		typed := attached.mode == "prompt" || attached.mode == ""
-		a.speak(r, classify(attached.prompt, authorOf(attached.origin, "", typed)), true)
-	case "file", "invoked_skills":
-		if attached.kind == "file" {
-			size = attached.size
+		if !a.isHandedBack(r) {
+			a.speak(r, classify(attached.prompt, authorOf(attached.origin, "", typed)), true)
 		}
-		a.attach(attached.texts...)
-	case "edited_text_file":
-		a.attach(session.Attachment{Kind: session.ChangedFile, Name: attached.file, Text: attached.snippet})
-	case "plan_mode", "plan_mode_reentry":
-		a.attach(session.Attachment{Kind: session.PlanModeOn})
-	case "plan_mode_exit":
-		a.attach(session.Attachment{Kind: session.PlanModeOff})
+	}
+	if a.input.contents && !a.isHandedBack(r) {
+		a.attach(attached.contents()...)
 	}
 	a.grow(size)
+}
+
+// passing lists the attachments that a checkpoint does without. The client sends them afresh
+// in each context, or they only remind the model of what a checkpoint has anyway.
+var passing = []string{
+	"agent_listing_delta", "compact_file_reference", "date", "date_change", "deferred_tools_delta", "diagnostics",
+	"instructions", "model", "plan_file_reference", "remote_session_change", "session_context", "skill_listing",
+	"task_reminder", "task_status", "todo_reminder", "token_usage", "total_tokens_reminder",
+}
+
+// contents returns what an attachment showed the model.
+func (a *attachment) contents() (found []session.Attachment) {
+	add := func(kind session.AttachmentKind, name, text string) {
+		found = append(found, session.Attachment{Kind: kind, Name: name, Text: text})
+	}
+	switch a.kind {
+	case "file":
+		file := decodeAs[struct {
+			Content struct {
+				File struct{ FilePath, Content string }
+			}
+		}](a.wholeJSON).Content.File
+		if file.Content != "" {
+			add(session.AttachedFile, file.FilePath, file.Content)
+		}
+	case "edited_text_file":
+		file := decodeAs[struct{ Filename, Snippet string }](a.wholeJSON)
+		add(session.ChangedFile, file.Filename, file.Snippet)
+	case "invoked_skills":
+		for _, skill := range decodeAs[struct {
+			Skills []struct{ Name, Content string }
+		}](a.wholeJSON).Skills {
+			add(session.Instructions, skill.Name, skill.Content)
+		}
+	case "nested_memory":
+		rules := decodeAs[struct {
+			Content struct{ Path, Content string }
+		}](a.wholeJSON).Content
+		add(session.FolderRules, rules.Path, rules.Content)
+	case "queued_command":
+		for _, path := range decodeAs[struct{ InlinedImagePaths []string }](a.wholeJSON).InlinedImagePaths {
+			add(session.Image, path, "")
+		}
+	case "plan_mode", "plan_mode_reentry":
+		mode, instructions := decodeAs[struct{ PlanFilePath, ReminderType string }](a.wholeJSON), ""
+		if mode.ReminderType == "full" {
+			instructions = a.shown()
+		}
+		add(session.PlanModeOn, mode.PlanFilePath, instructions)
+	case "plan_mode_exit":
+		add(session.PlanModeOff, "", "")
+	case "mcp_instructions_delta":
+		servers := decodeAs[struct{ AddedNames, AddedBlocks, RemovedNames []string }](a.wholeJSON)
+		for i, name := range servers.AddedNames[:min(len(servers.AddedNames), len(servers.AddedBlocks))] {
+			add(session.Standing, "the MCP server "+name, servers.AddedBlocks[i])
+		}
+		for _, name := range servers.RemovedNames {
+			add(session.Standing, "the MCP server "+name, "")
+		}
+	case "environment", "output_style", "auto_mode":
+		add(session.Standing, strings.ReplaceAll(a.kind, "_", " "), a.shown())
+	case "auto_mode_exit":
+		add(session.Standing, "auto mode", "")
+	default:
+		if a.renderedJSON == nil || slices.Contains(passing, a.kind) {
+			break
+		}
+		// The hooks of a session's start run again after a compaction, if they are meant to.
+		if decodeAs[struct{ HookEvent string }](a.wholeJSON).HookEvent != "SessionStart" {
+			add(session.Note, a.kind, a.shown())
+		}
+	}
+	return found
+}
+
+// shown returns the text that the model got, which older clients do not record.
+func (a *attachment) shown() string {
+	var c cursor
+	var texts []string
+	c.reset(a.renderedJSON)
+	c.elements(func() { texts = append(texts, withoutReminderTags(c.block().text)) })
+	return strings.Join(texts, "\n")
+}
+
+func withoutReminderTags(text string) string {
+	text = strings.TrimPrefix(strings.TrimSpace(text), "<system-reminder>")
+	return strings.TrimSpace(strings.TrimSuffix(text, "</system-reminder>"))
+}
+
+// decodeAs reads the members that T names. Another shape leaves them empty.
+func decodeAs[T any](data []byte) (value T) {
+	_ = json.Unmarshal(data, &value, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
+	return value
 }

@@ -25,9 +25,11 @@ type record struct {
 	// These say where a message in the user's role came from.
 	origin, source, rowSource, sourceCall string
 	permissionMode, denial                string
-	hasMessage                            bool
-	sidechain, meta                       bool
-	summary, apiError, plan               bool
+	// scheduled marks a schedule's prompt, and fromHook a hook's words.
+	scheduled, fromHook     bool
+	hasMessage              bool
+	sidechain, meta         bool
+	summary, apiError, plan bool
 
 	messageID, model string
 	usage            usage
@@ -59,6 +61,11 @@ type details struct {
 	background, task string
 	async            bool
 	answers, notes   []string
+	// job identifies a monitor, a workflow or a schedule, and resumed an agent that a message has woken.
+	job, resumed string
+	// teammate is the name of one that was started.
+	teammate string
+	tools    []string
 }
 
 // irrelevant reports whether the start of a line shows it to be no part of the
@@ -131,6 +138,12 @@ func (c *cursor) recordMember(name []byte, r *record) {
 		r.source = c.text()
 	case "rowSource":
 		r.rowSource = c.text()
+	case "turnOrigin":
+		r.scheduled = c.text() == "scheduled" || r.scheduled
+	case "wakeupSource":
+		r.scheduled = true
+	case "hookText":
+		r.fromHook = c.flag()
 	case "sourceToolUseID":
 		r.sourceCall = c.text()
 	case "permissionMode":
@@ -160,7 +173,11 @@ func (c *cursor) recordMember(name []byte, r *record) {
 	case "toolDenialKind":
 		r.denial = c.text()
 	case "rendered":
-		r.attachment.rendered = tokens.Estimate(len(c.raw()))
+		rendered := c.raw()
+		r.attachment.rendered = tokens.Estimate(len(rendered))
+		if c.contents {
+			r.attachment.renderedJSON = bytes.Clone(rendered)
+		}
 	case "message":
 		r.hasMessage = true
 		c.message(r)
@@ -289,6 +306,14 @@ func (c *cursor) details(d *details) {
 			d.background, d.async = c.text(), true
 		case "agentId":
 			d.background = c.text()
+		case "taskId", "id":
+			d.job = c.text()
+		case "resumedAgentId":
+			d.resumed = c.text()
+		case "name":
+			d.teammate = c.text()
+		case "matches":
+			c.elements(func() { d.tools = append(d.tools, c.text()) })
 		case "isAsync":
 			d.async = c.flag()
 		case "task":

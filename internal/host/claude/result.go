@@ -15,6 +15,7 @@ import (
 func recordResult(call *session.Call, r result, contents bool) {
 	call.Output, call.Media = r.text, r.media > 0
 	call.Outcome, call.Said = outcomeOf(call, r)
+	call.RefusedByUser = call.Outcome == session.Denied && (call.Said != "" || isUsersRefusal(r))
 	head := plain.Head(r.text, 1000)
 	call.Saved = strings.HasPrefix(head, "<persisted-output>")
 	call.Repeat = call.Action == session.Read && len(r.text) < 400 && strings.Contains(head, "unchanged since")
@@ -42,11 +43,25 @@ func recordResult(call *session.Call, r result, contents bool) {
 		call.Tasks = listedTasks(r.text)
 	case call.Tool == "TeamDelete": // a team's tasks go with it
 		call.AllTasks = true
+	case call.Tool == "ToolSearch":
+		call.Loads = r.details.tools
+	case call.Action == session.OfferPlan: // the user may have edited it
+		if _, approved, found := strings.Cut(r.text, "## Approved Plan"); found {
+			_, plan, _ := strings.Cut(approved, "\n")
+			call.Target = cmp.Or(plan, call.Target)
+		}
 	case call.Action == session.Ask:
 		said := slices.Compact(slices.Concat(r.details.answers, r.details.notes))
 		said = slices.DeleteFunc(said, func(words string) bool { return words == "" })
 		call.Said = cmp.Or(strings.Join(said, "; "), host.Answers(r.text))
 	}
+	if call.Outcome == session.Done {
+		recordJob(call, r)
+	}
+}
+
+func isUsersRefusal(r result) bool {
+	return r.denial == "user-rejected" || r.denial == "" && strings.Contains(strings.ToLower(plain.Head(r.text, 30)), "user ")
 }
 
 // listedTasks reads lines such as "#3 [completed] Write the tests".

@@ -1,9 +1,11 @@
 package claude
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"should-compact/internal/plain"
 	"should-compact/session"
 )
 
@@ -13,6 +15,8 @@ type speech struct {
 	heard bool // it makes a step
 	kind  session.Kind
 	words string
+	// sender is where a directive came from, if its text tells.
+	sender session.Sender
 	// tasks are the background tasks whose end it announces.
 	tasks []string
 	// reports are what others had to say in it.
@@ -52,50 +56,88 @@ func classify(blocks []block, by author) speech {
 	text, _ := flatten(slices.DeleteFunc(slices.Clone(blocks), func(b block) bool {
 		return len(blocks) > 1 && strings.HasPrefix(b.text, "<ide_")
 	}))
-	if sender := senderOf(text); sender != "" && by != human {
-		return speech{reports: []session.Attachment{{Kind: session.Report, Name: sender, Text: text}}}
+	if isRelayed(text) && by != human {
+		return relayed(text)
+	}
+	if isUsersShell(text) {
+		return speech{reports: []session.Attachment{{Kind: session.Report, Name: "the user's shell", Text: text}}}
 	}
 	s := classifyText(text)
-	s.heard = s.heard && (by != machine || s.kind != session.Prompt)
+	if s.heard && s.kind == session.Prompt && by == machine {
+		s.kind = session.Directive
+	}
 	return s
 }
 
-// senderOf says who a message is from if it is an element that the client relays,
-// with at most a line of the client's before it. Any text after it is the client's too.
-func senderOf(text string) string {
+func isUsersShell(text string) bool {
+	return strings.HasPrefix(text, "<bash-input>") || strings.HasPrefix(text, "<bash-stdout>")
+}
+
+// relayedElements returns the elements in which the client passes on the words of others, if a message starts
+// with one. It may put a line of its own before them, and any text after them is the client's too.
+func relayedElements(text string) (elements, tag string) {
 	_, second, _ := strings.Cut(text, "\n")
 	for _, start := range [...]string{text, second} {
-		for _, tag := range [...]string{"teammate-message", "agent-message", "cross-session-message"} {
-			if strings.HasPrefix(start, "<"+tag+" ") && strings.Contains(start, "</"+tag+">") {
-				return "another agent"
+		for _, tag := range [...]string{"teammate-message", "agent-message", "cross-session-message", "channel"} {
+			if !strings.HasPrefix(start, "<"+tag+" ") {
+				continue
+			}
+			if end := strings.LastIndex(start, "</"+tag+">"); end > 0 {
+				return start[:end+len("</"+tag+">")], tag
 			}
 		}
 	}
-	if strings.HasPrefix(text, "<bash-input>") || strings.HasPrefix(text, "<bash-stdout>") {
-		return "the user's shell"
-	}
-	return ""
+	return "", ""
 }
 
+func isRelayed(text string) bool {
+	elements, tag := relayedElements(text)
+	return tag != "" && (tag != "channel" || strings.HasPrefix(elements, `<channel source="`))
+}
+
+func relayed(text string) speech {
+	elements, tag := relayedElements(text)
+	if tag == "channel" {
+		return speech{heard: true, kind: session.Directive, sender: session.FromChannel, words: elements}
+	}
+	s := speech{reports: []session.Attachment{{Kind: session.Report, Name: "another agent", Text: elements}}}
+	for message := range strings.SplitSeq(elements, "</"+tag+">") {
+		switch _, body, _ := strings.Cut(message, ">\n"); {
+		case strings.HasPrefix(body, `{"type":"shutdown_approved"`):
+			s.tasks = append(s.tasks, plain.Between(body, `"from":"`, `"`))
+		case strings.HasPrefix(body, `{"type":"teammate_terminated"`):
+			s.tasks = append(s.tasks, firstWordAfter(body, `"message":"`))
+		}
+	}
+	return s
+}
+
+// stopFeedback opens the words of a hook that will not let the agent stop.
+const stopFeedback = "Stop hook feedback:"
+
 func classifyText(text string) speech {
-	text = strings.TrimSpace(withoutWrappers(text))
+	indented := withoutWrappers(text)
+	text = strings.TrimSpace(indented)
 	switch {
 	case text == "", strings.HasPrefix(text, "Caveat: The messages below"),
-		strings.HasPrefix(text, "Stop hook feedback:"), strings.HasPrefix(text+" ", "/compact "):
+		strings.HasPrefix(text+" ", "/compact "):
 		return speech{}
+	case strings.HasPrefix(text, stopFeedback):
+		return speech{heard: true, kind: session.Directive, sender: session.FromHook, words: text}
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		if _, words, _ := strings.Cut(text, "]"); strings.TrimSpace(words) != "" {
 			return classifyText(words)
 		}
 		return speech{heard: true, kind: session.Interrupt}
 	case strings.HasPrefix(text, "<task-notification>"):
-		report := session.Attachment{Kind: session.Report, Name: tagged(text, "summary"), Text: tagged(text, "result")}
-		return speech{tasks: endedTasks(text), reports: []session.Attachment{report}}
+		return notifications(text)
 	case strings.HasPrefix(text, "<command-"):
 		return command(text)
 	}
 	if strings.HasPrefix(text, handsOverPlan) {
 		text, _, _ = strings.Cut(text, "\n\nIf you need specific details from before exiting plan mode")
+	} else if strings.Contains(text, "\n") {
+		text = plain.TrimBlankLines(indented) // the first line of a paste keeps its place among the rest
 	}
 	return speech{heard: true, kind: session.Prompt, words: text}
 }
@@ -117,13 +159,22 @@ func command(text string) speech {
 	return speech{heard: true, kind: session.Prompt, words: strings.TrimSpace(name + " " + args)}
 }
 
-func endedTasks(text string) (ids []string) {
-	for notice := range strings.SplitSeq(text, "<task-notification>") {
-		if id := tagged(notice, "task-id"); id != "" && tagged(notice, "status") != "running" {
-			ids = append(ids, id)
+// notifications reads what background work has to say. A monitor's event has no status, and is not its end.
+func notifications(text string) (s speech) {
+	for _, notice := range strings.Split(text, "<task-notification>")[1:] {
+		id, event := tagged(notice, "task-id"), tagged(notice, "event")
+		expired := strings.HasPrefix(event, "[Monitor ") && !strings.Contains(event, "suppressed")
+		if id != "" && tagged(notice, "status") != "running" && (event == "" || expired || tagged(notice, "status") != "") {
+			s.tasks = append(s.tasks, id)
 		}
+		name := cmp.Or(tagged(notice, "summary"), tagged(notice, "status")) + " (id " + id
+		body := cmp.Or(tagged(notice, "result"), event)
+		if output := tagged(notice, "output-file"); output != "" && body == "" {
+			name += ", output in " + output
+		}
+		s.reports = append(s.reports, session.Attachment{Kind: session.Report, Name: name + ")", Text: body})
 	}
-	return ids
+	return s
 }
 
 // withoutWrappers removes wrappers that start a line. A tag in the middle of a
@@ -161,11 +212,5 @@ next:
 }
 
 func tagged(text, tag string) string {
-	return between(text, "<"+tag+">", "</"+tag+">")
-}
-
-func between(text, opening, closing string) string {
-	_, rest, _ := strings.Cut(text, opening)
-	inner, _, _ := strings.Cut(rest, closing)
-	return strings.TrimSpace(inner)
+	return plain.Between(text, "<"+tag+">", "</"+tag+">")
 }

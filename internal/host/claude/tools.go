@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/shell"
 	"should-compact/session"
@@ -55,6 +56,7 @@ func (c *cursor) call(b block, line int) session.Call {
 	var target string
 	call.Action, target = actionOf(b.name)
 	if call.Action == session.Other && target == "" {
+		call.Outward = host.ActsOutward(b.name)
 		return call
 	}
 	var task session.Task
@@ -74,6 +76,8 @@ func (c *cursor) call(b block, line int) session.Call {
 			task.ID = c.scalar()
 		case "subject":
 			task.Title = c.text()
+		case "description":
+			task.Description = c.text()
 		case "status":
 			status = c.text()
 		case "todos":
@@ -103,6 +107,8 @@ func (c *cursor) call(b block, line int) session.Call {
 	if b.name == "TaskCreate" || b.name == "TaskUpdate" && status != "" {
 		task.State = stateOf(status)
 		call.Tasks = []session.Task{task}
+	} else if b.name == "TaskUpdate" {
+		call.Reworded = task
 	}
 	if b.name == "Skill" && strings.Contains(call.Target, install.Product) ||
 		call.Action == session.Shell && shell.OnlyRuns(install.Product, call.Target) {

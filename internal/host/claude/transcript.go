@@ -88,11 +88,20 @@ type window struct {
 }
 
 // steps reads a window forwards: once to see what was taken back, and then for the steps.
+// A caller who can start over usually needs only the second reading.
 func (f *transcriptFile) steps(w window, options host.ReadOptions, visit func(session.Step) bool) ([]string, error) {
 	var withdrawn host.Spans
-	if options.AsRecorded {
+	switch {
+	case options.AsRecorded:
 		w.offset = options.Offset
-	} else {
+	case options.Restart != nil:
+		gaps, links, err := f.stepsWithout(nil, w, options, visit)
+		if err != nil || links.withdrawn == nil {
+			return gaps, err
+		}
+		options.Restart()
+		withdrawn = links.withdrawn
+	default:
 		var links lineage
 		var c cursor
 		// A fault comes up again below.
@@ -102,6 +111,13 @@ func (f *transcriptFile) steps(w window, options host.ReadOptions, visit func(se
 		})
 		withdrawn = links.withdrawn
 	}
+	gaps, _, err := f.stepsWithout(withdrawn, w, options, visit)
+	return gaps, err
+}
+
+// stepsWithout visits the steps of a window that are not in some spans, and returns the links that it has followed.
+func (f *transcriptFile) stepsWithout(withdrawn host.Spans, w window, options host.ReadOptions,
+	visit func(session.Step) bool) ([]string, lineage, error) {
 	wanted := true
 	a := assembler{input: cursor{contents: options.Contents}}
 	a.emit = func(step session.Step) {
@@ -127,7 +143,7 @@ func (f *transcriptFile) steps(w window, options host.ReadOptions, visit func(se
 		return wanted
 	})
 	a.flush(0)
-	return gaps, err
+	return gaps, a.links, err
 }
 
 // records calls visit with each record of the conversation, and describes the lines that it could not read.

@@ -57,7 +57,7 @@ func TestBothVersionsGiveTheSameSteps(t *testing.T) {
 		{Kind: session.Prompt, ID: "msg_1", Line: 1, Text: "Fix it."},
 		{Kind: session.Reply, ID: "msg_2", Line: 2, Text: "Testing.", Model: "p/m", Tokens: 50_125, Written: 25, Calls: []session.Call{
 			{ID: "c1", Line: 2, Action: session.Shell, Target: "go test", Outcome: session.Failed},
-			{ID: "c2", Line: 2, Action: session.Edit, Target: "a.go", Outcome: session.Denied, Said: "not that file"},
+			{ID: "c2", Line: 2, Action: session.Edit, Target: "a.go", Outcome: session.Denied, Said: "not that file", RefusedByUser: true},
 			{ID: "c3", Line: 2, Action: session.Read, Target: "b.go"},
 		}},
 		{Kind: session.Compaction, ID: "msg_4", Line: 3, Text: "So far."},

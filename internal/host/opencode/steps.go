@@ -39,7 +39,10 @@ func (r *stepReader) of(m message, place int) []session.Step {
 		// Leaving the plan agent for another is how a plan is approved.
 		step.Plan = r.planning && m.Agent != "" && m.Agent != "plan"
 	case synthetic:
-		step.Kind, step.Text = session.Notice, ""
+		step.Kind, step.Text = session.Notice, endedJob(m.Text)
+		if r.Contents {
+			step.Attachments = []session.Attachment{noticeContents(m.Text)}
+		}
 		step.Added = r.tokens(len(m.Text))
 	default:
 		return r.reply(m, step)

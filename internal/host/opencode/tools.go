@@ -7,6 +7,7 @@ import (
 
 	"should-compact/internal/host"
 	"should-compact/internal/install"
+	"should-compact/internal/plain"
 	"should-compact/internal/shell"
 	"should-compact/session"
 )
@@ -94,6 +95,8 @@ func callOf(tool toolUse) session.Call {
 		call.Saved = true // instructions are of no use in preview
 	case host.AssessTool, host.RecallTool, host.FetchTool, host.PinTool, host.PruneTool:
 		call.Action = session.Own
+	default:
+		call.Outward = host.ActsOutward(tool.Name)
 	}
 	if call.Changes() && strings.Contains(strings.ReplaceAll(call.Target, `\`, "/"), "opencode/plans/") {
 		call.Action = session.DraftPlan
@@ -102,6 +105,9 @@ func callOf(tool toolUse) session.Call {
 	if call.Action == session.Other || call.Action == session.Search || call.Action == session.Delegate {
 		call.Said = ""
 	}
+	call.Starts = startedJob(&call)
+	call.RefusedByUser = call.Outcome == session.Denied &&
+		(call.Said != "" || strings.Contains(strings.ToLower(plain.Head(tool.Output, 30)), "user "))
 	return call
 }
 
