@@ -20,7 +20,7 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     exhaustive:
       # Events and origins must be handled in full. A rule about steps or scores picks out a few kinds.
-      ignore-enum-types: '^should-compact/(session|signals|seam|internal/shell)\.|^reflect\.'
+      ignore-enum-types: '^should-compact/(session|signals|seam|internal/shell|internal/checkpoint)\.|^reflect\.'
     lll:
       tab-width: 4
     # The layout that docs/architecture.md describes.

@@ -163,6 +163,8 @@ type Call struct {
 	Replacements []Replacement
 	// Agent identifies the subagent that a Delegate call started.
 	Agent string
+	// Brief is what a Delegate call asked of it.
+	Brief string
 	// Tasks are the items that a Checklist call sets. AllTasks says that they
 	// replace the whole list.
 	Tasks    []Task

@@ -1,9 +1,12 @@
-// Package checkpoint records what a summary tends to drop, and writes it out
-// for the agent that carries on. It keeps the user's words as they were said
-// and never hunts them for keywords, since few real rules contain any.
+// Package checkpoint records a session for the agent that carries on after a compaction.
+// It keeps first what cannot be read again, and reports what was said and done
+// without guessing at what comes next.
 //
-// Feed a session to a [Builder], then call [Checkpoint.Render].
+// Feed a session to a [Record]. [Record.Full] then writes what replaces the
+// conversation, and [Record.Short] gives the lists that follow a host's summary.
 package checkpoint
+
+import "strings"
 
 // An Item is one thing worth keeping, and where the transcript shows it.
 type Item struct {
@@ -25,16 +28,17 @@ type Words struct {
 	Occasion string `json:"occasion,omitzero"`
 	About    string `json:"about,omitzero"`
 	// Old marks words from before an earlier compaction.
-	Old bool `json:"-"`
+	Old        bool `json:"-"`
+	startsTurn bool
 }
 
 // A Checkpoint is the working state of a session. Each list has the oldest first.
 type Checkpoint struct {
 	// Words ends with the current request and whatever was said after it.
 	Words []Words `json:"words"`
-	// Request is the index in Words of the latest prompt, or -1.
+	// Request is the index in Words of the prompt that began the latest turn, or -1.
 	Request int `json:"request"`
-	// Answered is set when the agent has finished with that prompt.
+	// Answered is set when the agent has ended that turn, which does not say that the work is done.
 	Answered    bool   `json:"answered"`
 	Pins        []Item `json:"pins"`
 	Plan        []Item `json:"plan"`
@@ -46,6 +50,9 @@ type Checkpoint struct {
 	Identifiers []Item `json:"identifiers"`
 	Results     []Item `json:"results"`
 	Breadcrumb  []Item `json:"breadcrumb"`
+	// Others are the requests that the user did not type, and Running the jobs that have not been seen to end.
+	Others  []Item `json:"other_requests"`
+	Running []Item `json:"running"`
 
 	// Gaps describes what could not be read of the transcript.
 	Gaps []string `json:"gaps,omitempty"`
@@ -53,13 +60,16 @@ type Checkpoint struct {
 	Messages int `json:"messages"`
 	// overflow counts the user's messages that were too many to hold.
 	overflow int
+	// requestLine is where the latest turn began.
+	requestLine int
 }
 
 // Facts returns what belongs in the session log.
 func (c Checkpoint) Facts() (facts Facts) {
 	add := func(kind string, item Item, suffix string) {
 		if !item.Inherited && item.Source != "" {
-			facts = append(facts, Fact{Kind: kind, Text: item.Text + suffix, Source: item.Source, Line: item.Line})
+			text := strings.Join(strings.Fields(shortened(item)), " ")
+			facts = append(facts, Fact{Kind: kind, Text: text + suffix, Source: item.Source, Line: item.Line})
 		}
 	}
 	for _, words := range c.Words {
@@ -79,6 +89,15 @@ func (c Checkpoint) Facts() (facts Facts) {
 		add(Identifier, item, "")
 	}
 	return facts
+}
+
+// shortened returns an item's text in the length that a fact may have.
+func shortened(item Item) string {
+	const maxFact = 6000 // bytes
+	if len(item.Text) <= maxFact {
+		return item.Text
+	}
+	return cutMiddle(withoutPastes(item.Text, item.Source), len(item.Text), maxFact, item.Source)
 }
 
 // aboutMark parts the user's words from what they answer, in a fact.

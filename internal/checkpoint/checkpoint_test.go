@@ -5,18 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"should-compact/internal/host"
-	"should-compact/internal/host/claude"
 	tt "should-compact/internal/transcripttest"
 )
 
 func build(t *testing.T, transcript *tt.Transcript, facts ...Fact) Checkpoint {
 	t.Helper()
-	var b Builder
-	if _, err := (claude.Host{}).Read(transcript.File(t), host.ReadOptions{}, b.Add); err != nil {
-		t.Fatal(err)
-	}
-	return b.Checkpoint(facts)
+	return record(t, transcript).Short(facts)
 }
 
 func inOrder(t *testing.T, text string, parts ...string) {
@@ -59,14 +53,14 @@ func TestTheWorkIsRecorded(t *testing.T) {
 		Call("ExitPlanMode", tt.Object{"plan": "Use a Cents type."}).Result("approved").
 		Call("TaskCreate", tt.Object{"subject": "Convert the cart"}).Result("Task #1 created").
 		Call("TaskCreate", tt.Object{"subject": "Convert invoices"}).Result("Task #2 created").
-		Edit("/shop/cart.go").Fail().Bash("git checkout -- cart.go", "", "I am abandoning floats because they cannot hold a cent.").
+		Edit("/shop/cart.go").Bash("go test ./tax", "--- FAIL: TestTotal").Bash("git checkout -- cart.go", "", "I am abandoning floats because they cannot hold a cent.").
 		Edit("/shop/cart.go").Pass().Commit().Call("TaskUpdate", tt.Object{"taskId": "1", "status": "completed"}).Result("ok").
 		Read("/shop/pdf.go").Call("Edit", tt.Object{"file_path": "/shop/refused.go"}).Deny("").
 		Bash("cargo clippy | tail", "error[E0425]: cannot find value `x`")
 	text := build(t, transcript, NewFact(Constraint, "ID: ticket SHOP-12")).Render(10_000, "")
-	inOrder(t, text, "ID: ticket SHOP-12", "Last call: Bash “cargo clippy", "Failures", "error[E0425]", "Files edited", "L14 /shop/cart.go",
-		"to do: Convert invoices", "Use a Cents type.", "cannot hold a cent", "1a2b3c4", "branch main", "/shop/pdf.go", "t26: Bash")
-	absent(t, text, "TestTotal", "Convert the cart", "/shop/refused.go")
+	inOrder(t, text, "ID: ticket SHOP-12", "Last call: Bash “cargo clippy", "Failed, and", "TestTotal", "error[E0425]", "Files edited", "L14 /shop/cart.go",
+		"to do, id 2: Convert invoices", "Use a Cents type.", "cannot hold a cent", "1a2b3c4", "branch main", "/shop/pdf.go")
+	absent(t, text, "Convert the cart", "/shop/refused.go", "Next:")
 }
 
 func TestToolOutputCannotPassForTheUser(t *testing.T) {
@@ -122,16 +116,22 @@ func TestNothingStaleIsGivenAsCurrent(t *testing.T) {
 		transcript *tt.Transcript
 		want, not  string
 	}{
-		"a finished plan":       {start().Call("ExitPlanMode", tt.Object{"plan": "Use cents."}).Result("ok").Edit("a.go").Commit(), "probably finished", "approved: "},
-		"a commit elsewhere":    {start().Bash("cd ../tree && git commit -am x", "[feature 1a2b3c4] x").Read("a.go"), "branch feature", "branch main"},
-		"a rebase":              {start().Commit().Bash("git rebase main", "Successfully rebased"), "branch main", "commit [main"},
-		"an amended commit":     {start().Commit().Bash("git commit --amend", "[main 9f9f9f9] Sum"), "9f9f9f9", "1a2b3c4"},
-		"a commit with no hash": {start().Bash("git commit -qam x", ""), "branch main", "commit made"},
-		"a rerun that passed":   {start().Bash("go test . | tail; go test . | tail", "FAIL\tshop\nok  \tshop"), "Last call", "Failures"},
-		"another that passed":   {start().Bash("go test ./a | tail; go test ./b | tail", "FAIL\ta\nok  \tb"), "Failures", "nothing is pending"},
-		"picks from a list":     {start().Say("| 1 | rename it |\n| 2 | test it |\n| 3 | ship it |").Prompt("skip 1, 3 and do the rest"), "2 | test it", "ANSWERED"},
-		"an idle compaction":    {start().Read("a.go").Say("It is in a.go.").Compact(30_000), "ALREADY ANSWERED “go”", "CURRENT"},
-		"an old paste":          {start().Prompt(strings.Repeat("a long review of the change ", 200)).Say("ok").Prompt("next").Say("ok").Prompt("last"), "[…]", strings.Repeat("a long review of the change ", 60)},
+		"a plan and a commit":     {start().Call("ExitPlanMode", tt.Object{"plan": "Use cents."}).Result("ok").Edit("a.go").Commit(), "approved at this line", "finished"},
+		"a commit elsewhere":      {start().Bash("cd ../tree && git commit -am x", "[feature 1a2b3c4] x").Read("a.go"), "branch feature", "branch main"},
+		"a rebase":                {start().Commit().Bash("git rebase main", "Successfully rebased"), "branch main", "commit [main"},
+		"an amended commit":       {start().Commit().Bash("git commit --amend", "[main 9f9f9f9] Sum"), "9f9f9f9", "1a2b3c4"},
+		"a commit with no hash":   {start().Bash("git commit -qam x", ""), "branch main", "commit made"},
+		"a rerun that passed":     {start().Bash("go test . | tail; go test . | tail", "FAIL\tshop\nok  \tshop"), "Last call", "Failed, and"},
+		"another that passed":     {start().Bash("go test ./a | tail; go test ./b | tail", "FAIL\ta\nok  \tb"), "Failed, and", "pending"},
+		"the same check, passing": {start().Fail().Bash("go test -v ./... 2>&1", "ok  \tshop"), "passed", "Failed, and"},
+		"another package passing": {start().Bash("go test ./a", "FAIL\ta").Bash("go test ./b", "ok  \tb").Commit(), "failed with “FAIL a”", "Next"},
+		"another folder passing":  {start().Bash("cd a && go test", "FAIL\ta").Bash("cd b && go test", "ok  \tb"), "failed with “FAIL a”", "Next"},
+		"a closed pull request":   {start().Bash("gh pr create", "https://code.example/9").Bash("gh pr close 9", "Closed #9"), "Closed #9", "published"},
+		"a schedule's turn":       {start().Say("ok").User("Check the build.", tt.Object{"isMeta": true, "turnOrigin": "scheduled"}), "A scheduled prompt", "CURRENT"},
+		"work that is left":       {start().Say("Four fixes remain."), "The turn ended with those words", "pending"},
+		"picks from a list":       {start().Say("| 1 | rename it |\n| 2 | test it |\n| 3 | ship it |").Prompt("skip 1, 3 and do the rest"), "2 | test it", "ANSWERED"},
+		"an idle compaction":      {start().Read("a.go").Say("It is in a.go.").Compact(30_000), "The turn ended", "ANSWERED"},
+		"an old paste":            {start().Prompt(strings.Repeat("a long review of the change ", 900)).Say("ok").Prompt("last"), "KB left out here: id L2]", strings.Repeat("a long review of the change ", 400)},
 	} {
 		if text := build(t, test.transcript).Render(10_000, ""); !strings.Contains(text, test.want) || strings.Contains(text, test.not) {
 			t.Errorf("%s:\n%s", name, text)

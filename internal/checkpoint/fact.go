@@ -59,6 +59,18 @@ func (all Facts) Standing() (standing Facts) {
 	return standing
 }
 
+// retractedSources returns the steps and calls whose facts have all been retracted.
+func (all Facts) retractedSources() map[string]bool {
+	retracted := map[string]bool{}
+	for _, fact := range all {
+		retracted[fact.Source] = fact.Source != ""
+	}
+	for _, fact := range all.Standing() {
+		delete(retracted, fact.Source)
+	}
+	return retracted
+}
+
 // Lacking returns those of some other facts that these have no copy of.
 func (all Facts) Lacking(others Facts) Facts {
 	return slices.DeleteFunc(slices.Clone(others), func(other Fact) bool {

@@ -2,15 +2,16 @@ package checkpoint
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"should-compact/internal/plain"
 	"should-compact/internal/redact"
 )
 
-// This file quotes the text of files and tools. A quote is exact or absent, since
-// the agent may write it back, and it stands in a fence that it cannot close.
+// This file makes text fit to quote: without secrets, unable to close its fence
+// or the frame around a checkpoint, and with any cut marked.
+
+const frameEnd = "</checkpoint>"
 
 // fenced returns a text between two runs of backticks that are longer than any in it.
 func fenced(text string) string {
@@ -21,77 +22,93 @@ func fenced(text string) string {
 	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
 }
 
-// fenceBytes is what a fence usually adds.
-const fenceBytes = len("```\n```\n")
-
-// A screen tells which parts of one text may be quoted.
-type screen struct {
-	// safe is the text without its secrets, or "" if it has none.
-	safe string
+// safe returns a text with its lines and indentation, and without secrets.
+func safe(text string) string {
+	return escapeFrame(plain.TrimBlankLines(redact.Text(plain.Text(text))))
 }
 
-func screenFor(text string) screen {
-	if safe := redact.Text(text); safe != text {
-		return screen{safe}
+// withheldLine stands for a line of code that could only be given altered.
+const withheldLine = "[a line is left out here, as it cannot be quoted safely]\n"
+
+// exact is [safe] for code, which the agent may write back. Each line is as it was, or is left out.
+func exact(text string) string {
+	text = plain.Text(text)
+	cleaned := escapeFrame(redact.Text(text))
+	if cleaned == text && !strings.Contains(text, redact.Mark) {
+		return text
 	}
-	return screen{}
-}
-
-// allows reports whether a part holds no secret, no mark where one was, and no tag that could pass
-// for ours or the host's.
-func (s screen) allows(part string) bool {
-	return (s.safe == "" || strings.Contains(s.safe, part)) && !strings.Contains(part, redact.Mark) &&
-		escapeFrame(part) == part
-}
-
-func gapNote(lines int, id string) string {
-	return fmt.Sprintf("[%s left out: id %s]\n", plain.Count(lines, "line"), escapeTags(plain.Line(id, 80)))
-}
-
-// quote returns a text in fences, within room. It leaves out the lines that may not
-// be quoted, and the middle of one that is too long, and says how to fetch them.
-func quote(text, id string, room int) string {
-	text = strings.TrimRight(plain.Text(text), "\n ")
-	screen, lines := screenFor(text), slices.Collect(strings.Lines(text))
-	for limit := room; limit > 0 && text != ""; {
-		shown := fitting(lines, limit)
-		var out strings.Builder
-		for start, end := 0, 0; start < len(lines); start = end {
-			quoted := func(i int) bool { return shown(i) && screen.allows(lines[i]) }
-			for end < len(lines) && quoted(end) == quoted(start) {
-				end++
-			}
-			if quoted(start) {
-				out.WriteString(fenced(strings.Join(lines[start:end], "")))
-			} else {
-				out.WriteString(gapNote(end-start, id))
-			}
+	unaltered := map[string]bool{}
+	for line := range strings.Lines(cleaned) {
+		unaltered[line] = !strings.Contains(line, redact.Mark)
+	}
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if !unaltered[line] {
+			line = withheldLine
 		}
-		if out.Len() <= room {
-			return out.String()
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// oneLine returns the start of a text as one line without secrets, of limit characters at most.
+func oneLine(text string, limit int) string {
+	return escapeFrame(plain.Line(redact.Text(plain.Head(text, 8*limit+100)), limit))
+}
+
+// endOf is [oneLine] for the end of a text.
+func endOf(text string, limit int) string {
+	line := strings.Join(strings.Fields(safe(plain.Foot(text, 8*limit))), " ")
+	return plain.Foot(line, limit)
+}
+
+// cutMiddle shortens a text to about limit bytes, as people and programs put the point first or
+// last. size is that of the whole, which id fetches.
+func cutMiddle(text string, size, limit int, id string) string {
+	if len(text) <= limit {
+		return text
+	}
+	const markBytes = 40
+	keep := max(limit-markBytes-len(id), 0)
+	head, foot := plain.Head(text, keep*2/3), plain.Foot(text, keep/3)
+	if end := strings.LastIndexByte(head, '\n'); end > len(head)/2 {
+		head = head[:end]
+	}
+	if start := strings.IndexByte(foot, '\n'); start >= 0 && start < len(foot)/2 {
+		foot = foot[start+1:]
+	}
+	left := bytesOf(max(size, len(text)) - len(head) - len(foot))
+	return fmt.Sprintf("%s\n[%s left out here: id %s]\n%s", head, left, oneLine(id, 80), foot)
+}
+
+func bytesOf(size int) string {
+	if size < 1000 {
+		return plain.Count(size, "byte")
+	}
+	return fmt.Sprintf("%.1f KB", float64(size)/1000)
+}
+
+func quoted(text string) string { return "“" + text + "”" }
+
+// escapeTags keeps text that stands outside a fence from forming a tag, and leaves Vec<T> and a < b as they are.
+func escapeTags(text string) string {
+	letter := func(i int) bool { return i >= 0 && i < len(text) && text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' }
+	var out strings.Builder
+	for i := range len(text) {
+		if text[i] == '<' && (strings.HasPrefix(text[i+1:], "/") || letter(i+1) && !letter(i-1)) {
+			out.WriteString("‹")
+		} else {
+			out.WriteByte(text[i])
 		}
-		limit -= max(out.Len()-room, room/20)
 	}
-	return ""
+	return out.String()
 }
 
-// fitting chooses lines from both ends, two thirds from the start, that add up to limit at most.
-func fitting(lines []string, limit int) (shown func(int) bool) {
-	head, foot := 0, len(lines)
-	for spare := limit / 3; foot > 0 && len(lines[foot-1]) <= spare; foot-- {
-		spare -= len(lines[foot-1])
-		limit -= len(lines[foot-1])
+// escapeFrame keeps any text from closing the frame around a checkpoint, ours or
+// the host's, and leaves other tags as they were written.
+func escapeFrame(text string) string {
+	for _, tag := range [...]string{"system-reminder", "checkpoint"} {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "<"+tag, "‹"+tag), "</"+tag, "‹/"+tag)
 	}
-	for ; head < foot && len(lines[head]) <= limit; head++ {
-		limit -= len(lines[head])
-	}
-	return func(i int) bool { return i < head || i >= foot }
-}
-
-// titled is [quote] under a title, or "" if none of the text fits.
-func titled(title, text, id string, room int) string {
-	if body := quote(text, id, room-len(title)); body != "" {
-		return title + body
-	}
-	return ""
+	return text
 }

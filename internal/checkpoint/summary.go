@@ -62,7 +62,7 @@ func (c Checkpoint) Dropped(summary string) map[string]Share {
 		}
 	}
 	for _, item := range c.Identifiers {
-		if head, _, found := strings.Cut(item.Text, "] "); found {
+		if head, _, found := strings.Cut(item.Text, "] "); found && strings.HasPrefix(head, "commit ") {
 			count("commits", strings.Contains(summary, head[strings.LastIndexByte(head, ' ')+1:]))
 		}
 	}

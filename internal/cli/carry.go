@@ -55,7 +55,7 @@ func checkpointCommand(p process.Process) *cli.Command {
 }
 
 func printFullCheckpoint(c *cli.Context, p process.Process, s *engine.Session) error {
-	short, text, err := s.FullCheckpoint()
+	lists, text, err := s.FullCheckpoint()
 	switch {
 	case err != nil:
 		return err
@@ -63,7 +63,7 @@ func printFullCheckpoint(c *cli.Context, p process.Process, s *engine.Session) e
 		return printJSON(p, struct {
 			checkpoint.Checkpoint
 			Text string `json:"text"`
-		}{short, text})
+		}{lists(), text})
 	case text == "":
 		fmt.Fprintln(p.Stderr, "There is no full checkpoint: the session is empty, or keep leaves no room for one.")
 		return nil

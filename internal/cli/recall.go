@@ -30,17 +30,20 @@ func recallCommand(p process.Process) *cli.Command {
 			&cli.StringFlag{Name: "id", Usage: "print the one result or message with this `ID`"},
 			&cli.StringFlag{Name: "range", Usage: "with --id, only these `LINES`, such as 100-250"}),
 		Action: inSession(p, func(c *cli.Context, s *engine.Session) error {
-			if c.IsSet("id") {
-				return fetch(c, p, s)
-			} else if c.IsSet("range") {
+			query := strings.Join(c.Args().Slice(), " ")
+			switch {
+			case c.IsSet("id"):
+				return fetch(c, p, s, c.String("id"))
+			case engine.IsLineID(query) && !c.Bool("json") && !c.IsSet("max-tokens") && fetch(c, p, s, query) == nil:
+				return nil
+			case c.IsSet("range"):
 				return errors.New("--range goes with --id")
 			}
 			budget, err := sizeFlag(c, "max-tokens")
 			if err != nil {
 				return err
 			}
-			bundle, err := s.Recall(strings.Join(c.Args().Slice(), " "), cmp.Or(budget, mcp.DefaultBudget),
-				c.Bool("project"))
+			bundle, err := s.Recall(query, cmp.Or(budget, mcp.DefaultBudget), c.Bool("project"))
 			switch {
 			case err != nil:
 				return err
@@ -55,8 +58,8 @@ func recallCommand(p process.Process) *cli.Command {
 	}
 }
 
-func fetch(c *cli.Context, p process.Process, s *engine.Session) error {
-	content, err := s.Fetch(c.String("id"))
+func fetch(c *cli.Context, p process.Process, s *engine.Session, id string) error {
+	content, err := s.Fetch(id)
 	if err == nil {
 		content, err = archive.Lines(content, c.String("range"))
 	}
@@ -64,7 +67,7 @@ func fetch(c *cli.Context, p process.Process, s *engine.Session) error {
 	case err != nil:
 		return err
 	case c.Bool("json"):
-		return printJSON(p, map[string]string{"id": c.String("id"), "text": content})
+		return printJSON(p, map[string]string{"id": id, "text": content})
 	case process.IsTerminal(p.Stdout):
 		content = plain.Text(content) // a pipe or a file gets every byte
 	}

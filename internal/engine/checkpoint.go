@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"runtime/debug"
 	"slices"
@@ -8,51 +9,66 @@ import (
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
+	"should-compact/internal/workspace"
 	"should-compact/seam"
 	"should-compact/session"
 )
 
-// A builder gathers a short or a full checkpoint.
-type builder interface {
-	Add(session.Step) bool
-	AddDelegated(session.Step) bool
-	Checkpoint(logged checkpoint.Facts) checkpoint.Checkpoint
+// A reading is the session as a checkpoint needs it.
+type reading struct {
+	*checkpoint.Record
+	// logged are the facts of the session log, and gaps what could not be read of the transcript.
+	logged checkpoint.Facts
+	gaps   []string
+}
+
+func (r reading) short() checkpoint.Checkpoint {
+	c := r.Short(r.logged)
+	c.Gaps = r.gaps
+	return c
 }
 
 // Checkpoint builds the session's short checkpoint, and writes nothing. When either
 // the transcript or the log cannot be read, it returns what the other holds
 // along with the error.
 func (s *Session) Checkpoint() (checkpoint.Checkpoint, error) {
-	return s.build(new(checkpoint.Builder), s.ReadOptions(), false)
+	r, err := s.readRecord(s.ReadOptions(), nil)
+	return r.short(), err
 }
 
-// build feeds the session to a builder. compacting says that a compaction is about to follow the last step.
-func (s *Session) build(b builder, options host.ReadOptions, compacting bool) (checkpoint.Checkpoint, error) {
+// readRecord reads the session into a record, which leaves out the results that are pruned.
+func (s *Session) readRecord(options host.ReadOptions, pruned map[string]bool) (reading, error) {
+	r := reading{Record: &checkpoint.Record{Pruned: pruned}}
 	var gone withdrawn
+	add, wait := r.Add, func() {}
+	begin := func() {
+		if options.Contents { // never in a hook, which could not recover from a panic in another goroutine
+			add, wait = alongside(r.Add)
+		}
+	}
 	options.Withdrawn = gone.add
-	add, wait := b.Add, func() {}
-	if options.Contents { // never in a hook, which could not recover from a panic in another goroutine
-		add, wait = alongside(b.Add)
+	options.Restart = func() {
+		wait()
+		*r.Record = checkpoint.Record{Pruned: pruned}
+		begin()
 	}
-	gaps, readErr := s.read(options, add)
+	begin()
+	gaps, readErr := s.read(options, func(step session.Step) bool { return add(step) })
 	wait()
-	if compacting {
-		b.Add(session.Step{Kind: session.Compaction})
-	}
+	r.gaps = gaps
 	if s.options.Line > 0 { // subagents' files and the log also hold what came later
-		c := b.Checkpoint(nil)
-		c.Gaps = gaps
-		return c, readErr
+		return r, readErr
 	}
 	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
+		theirs := s.ReadOptions()
+		theirs.AsRecorded = true // nobody rewinds a subagent
 		for _, transcript := range slices.DeleteFunc(delegator.Subagents(s.Transcript), gone.started) {
-			_, _ = s.Host.Read(transcript, s.ReadOptions(), b.AddDelegated) // one that cannot be read shows no edits
+			_, _ = s.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
 		}
 	}
 	log, logErr := s.logWithout(gone)
-	c := b.Checkpoint(log.Facts())
-	c.Gaps = gaps
-	return c, errors.Join(readErr, logErr)
+	r.logged = log.Facts()
+	return r, errors.Join(readErr, logErr)
 }
 
 // alongside moves a visitor to a goroutine of its own, as reading and building take about as long.
@@ -85,34 +101,46 @@ func (s *Session) recallHint() string {
 		prefix + host.FetchTool + " fetches a message or result by its id."
 }
 
-// FullCheckpoint returns the text that would replace the conversation, and writes nothing.
-func (s *Session) FullCheckpoint() (checkpoint.Checkpoint, string, error) {
+// FullCheckpoint returns the text that would replace the conversation, with its lists, and writes nothing.
+func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text string, err error) {
 	tail, err := s.tail()
 	if err != nil {
-		return checkpoint.Checkpoint{}, "", err
+		return nil, "", err
 	}
 	state, _ := s.state() // without it the window is guessed
-	return s.fullCheckpoint(s.keep(s.judge(tail.Tail, &state).Moment.Limits))
+	r, err := s.readInFull()
+	if err != nil {
+		return nil, "", err
+	}
+	keep := s.keep(s.judge(tail.Tail, &state).Moment.Limits)
+	return r.short, s.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), nil
 }
 
-func (s *Session) fullCheckpoint(tokens int) (c checkpoint.Checkpoint, text string, err error) {
+// readInFull reads the session with its contents.
+func (s *Session) readInFull() (reading, error) {
 	// Little stays alive while reading, so the default would collect all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(250))
-	full := checkpoint.Full{Pruned: map[string]bool{}}
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
+	pruned := map[string]bool{}
 	// Without the marks nothing is left out.
-	if pruned, _ := s.files.Pruned(); s.Settings.Prune && len(pruned.Calls) > 0 {
+	if marks, _ := s.files.Pruned(); s.Settings.Prune && len(marks.Calls) > 0 {
 		p, _ := s.pruning() // a fault comes up again below
-		for id := range p.Standing(pruned.Calls) {
-			full.Pruned[id] = true
+		for id := range p.Standing(marks.Calls) {
+			pruned[id] = true
 		}
 	}
 	options := s.ReadOptions()
 	options.Contents = true
-	c, err = s.build(&full, options, false)
-	if err != nil {
-		return c, "", err
+	return s.readRecord(options, pruned)
+}
+
+// fullCheckpoint asks the disk, unless the moment that is meant is past, and writes the full checkpoint.
+func (s *Session) fullCheckpoint(r reading, options checkpoint.Options) string {
+	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, s.recallHint()
+	if s.options.Line == 0 {
+		state, _ := s.state() // it has the folder of a session whose messages do not name it
+		options.Disk = workspace.Read(cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
 	}
-	return c, full.Render(c, tokens, s.recallHint()), nil
+	return r.Full(options)
 }
 
 // keep returns the size of a full checkpoint. In a small window, or under a small budget, it is less than the setting.

@@ -39,8 +39,11 @@ func (s *Session) Compacted(landing Landing) (restoration string, err error) {
 	}
 	var c checkpoint.Checkpoint
 	var readErr, saveErr error
-	if s.Agent == "" {
-		c, readErr = s.build(new(checkpoint.Builder), s.ReadOptions(), true)
+	if state, _ := s.state(); s.Agent == "" && !s.gotCheckpointAlone(landing, &state) {
+		var r reading
+		r, readErr = s.readRecord(s.ReadOptions(), nil)
+		r.Add(session.Step{Kind: session.Compaction})
+		c = r.short()
 		saveErr = s.remember(c.Facts())
 	}
 	last, recordErr := s.recordLanding(landing, tail.Tail, c.Messages)
@@ -54,6 +57,16 @@ func (s *Session) Compacted(landing Landing) (restoration string, err error) {
 		return "", err
 	}
 	return s.Restoration(c), err
+}
+
+// gotCheckpointAlone reports whether a compaction took our checkpoint and no summary.
+// All that would be read from the transcript for it has been, when that was built.
+func (s *Session) gotCheckpointAlone(landing Landing, state *store.State) bool {
+	if state.Compacted.Awaits == landing.Event {
+		return state.Compacted.NoSummary
+	}
+	expected := state.Expected
+	return expected.Kept > 0 && !expected.Summarised && s.Process.Now().Sub(expected.At).Abs() < store.MaxSummaryTime
 }
 
 // recordLanding notes a compaction in the state and the history, unless its twin report has.
@@ -78,14 +91,15 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 		entry = store.Entry{
 			Kind: store.Compaction, Origin: cmp.Or(expected.Origin, store.ByHost), Unseen: unseen,
 			Kept: expected.Kept, NoSummary: expected.Kept > 0 && !expected.Summarised,
-			Tokens: expected.Tokens, Score: &expected.Score, Model: expected.Model, Messages: messages,
+			Tokens: expected.Tokens, Score: &expected.Score, Model: expected.Model,
+			Messages: cmp.Or(messages, expected.Messages),
 		}
 		if !unseen {
 			entry.Milliseconds = new(now.Sub(expected.At).Milliseconds())
 		}
 		last = store.Compacted{
 			At: now, Offset: disk.Size(s.Transcript), Awaits: landing.Twin,
-			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept,
+			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept, NoSummary: entry.NoSummary,
 		}
 		previous = state.Compacted.At
 		state.Compacted, state.Expected = last, store.Expected{}

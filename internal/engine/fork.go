@@ -17,6 +17,9 @@ import (
 // maxCandidates bounds the search to the sessions that were used last.
 const maxCandidates = 20
 
+// maxAncestorCandidates is higher, as no hook waits for that search.
+const maxAncestorCandidates = 200
+
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
 func (s *Session) inheritance() checkpoint.Facts {
@@ -108,4 +111,46 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 		}
 	}
 	return parent, later
+}
+
+// ancestors returns the sessions that hold what came before the compaction that this one begins at, the parent first.
+func (s *Session) ancestors() (found []*Session) {
+	const maxGenerations = 8
+	for child := s; len(found) < maxGenerations; {
+		child = child.sessionBefore()
+		if child == nil {
+			break
+		}
+		found = append(found, child)
+	}
+	return found
+}
+
+// sessionBefore returns the session in which the compaction that this one begins at was made, or nil.
+func (s *Session) sessionBefore() *Session {
+	options := s.ReadOptions()
+	options.AsRecorded = true // so that nothing is read ahead
+	var first session.Step
+	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool { // what cannot be read has no start
+		first = step
+		return false
+	})
+	if first.Kind != session.Compaction || first.ID == "" {
+		return nil
+	}
+	for _, other := range s.others(maxAncestorCandidates) {
+		earlier := 0
+		_, _ = s.Host.Read(other.Transcript, options, func(step session.Step) bool {
+			if step.ID == first.ID && earlier > 0 {
+				other.forkedAt = step.Line
+			}
+			earlier++
+			// A session that began after that compaction cannot have made it.
+			return step.ID != first.ID && (earlier > 1 || first.Time.IsZero() || !step.Time.After(first.Time))
+		})
+		if other.forkedAt > 0 {
+			return other
+		}
+	}
+	return nil
 }

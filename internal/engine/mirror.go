@@ -92,8 +92,9 @@ func (x *exchange) saveRestoration(compaction session.Step, short string) error 
 	keep := x.keep(x.judge(x.received.Tail, &state).Moment.Limits)
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
-		_, full, _ := x.fullCheckpoint(shrinking(keep, before)) // the short one has reported any fault
-		short = cmp.Or(full, short)
+		if r, err := x.readInFull(); err == nil { // the short one has reported any fault
+			short = cmp.Or(x.fullCheckpoint(r, checkpoint.Options{Tokens: shrinking(keep, before)}), short)
+		}
 	}
 	return x.files.SaveRestoration(short)
 }

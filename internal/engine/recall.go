@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"should-compact/internal/archive"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
-	"should-compact/internal/plain"
-	"should-compact/internal/prune"
 	"should-compact/internal/recall"
-	"should-compact/internal/redact"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
@@ -21,15 +17,30 @@ import (
 // maxSessions is how many of a folder's other sessions are searched, the newest first.
 const maxSessions = 20
 
-// Recall searches the session, and with project set the folder's others too.
+// Recall searches the session and those that it was forked from, and with project set the
+// folder's others too. A query that only names a line, such as L70, fetches that.
 func (s *Session) Recall(query string, maxTokens int, project bool) (recall.Bundle, error) {
 	tail, err := s.tailWithLatestStep()
 	if err != nil {
 		return recall.Bundle{}, err
 	}
+	if line := strings.TrimSpace(query); IsLineID(line) {
+		if text, err := s.Fetch(line); err == nil {
+			return recall.BundleOfLine(line, text, maxTokens), nil
+		}
+	}
 	sources := []recall.Source{s.source("")}
+	for generation, ancestor := range s.ancestors() {
+		if project && slices.ContainsFunc(s.others(maxSessions), func(o *Session) bool { return o.ID == ancestor.ID }) {
+			continue // all of it is searched below
+		}
+		source := ancestor.source(ancestor.ID)
+		// That session's own index has what it went on to do.
+		source.Index = s.files.Path(fmt.Sprintf("ancestor-%d.sqlite", generation+1))
+		sources = append(sources, source)
+	}
 	if project {
-		for _, other := range s.others() {
+		for _, other := range s.others(maxSessions) {
 			sources = append(sources, other.source(other.ID))
 		}
 	}
@@ -52,8 +63,8 @@ func (s *Session) source(name string) recall.Source {
 	return source
 }
 
-// others returns the other sessions of the folder.
-func (s *Session) others() (others []*Session) {
+// others returns the newest of the folder's other sessions.
+func (s *Session) others(most int) (others []*Session) {
 	var paths []string
 	if locator, ok := s.Host.(host.Locator); ok {
 		paths = locator.Siblings(s.Transcript)
@@ -61,56 +72,12 @@ func (s *Session) others() (others []*Session) {
 		paths = s.copiesIn(s.Client.Dir)
 	}
 	files := slices.DeleteFunc(disk.NewestFirst(paths), func(file disk.Dated) bool { return file.Path == s.Transcript })
-	for _, file := range files[:min(len(files), maxSessions)] {
+	for _, file := range files[:min(len(files), most)] {
 		if other, err := s.Session(Ref{Transcript: file.Path}); err == nil {
 			others = append(others, other)
 		}
 	}
 	return others
-}
-
-// Fetch returns one result or message whole, by the ID that a stub, a placeholder,
-// a checkpoint or an excerpt gives, or by its line, as in L12. An archived result comes back byte for byte;
-// anything else comes from the transcript, without its secrets.
-func (s *Session) Fetch(id string) (string, error) {
-	id = strings.TrimSpace(id)
-	archived, claimed, archiveErr := s.files.Archived(id)
-	if claimed && archive.IsID(strings.ToLower(id)) {
-		return archived, archiveErr
-	}
-	text, found := "", false
-	isLine := func(line int) bool { return strings.EqualFold(id, "L"+strconv.Itoa(line)) }
-	err := s.eachFrom(0, func(step session.Step) bool {
-		if strings.EqualFold(step.ID, id) || isLine(step.Line) {
-			text, found = step.Text, true
-			for _, attachment := range step.Attachments {
-				text = strings.TrimSpace(text + "\n\n" + attachment.Text)
-			}
-		}
-		for _, call := range step.Calls {
-			named := strings.EqualFold(call.ID, id) || archive.IDIn(call.Output) == strings.ToLower(id)
-			if named && !prune.IsPlaceholder(call.Output) {
-				text, found = call.Output, true
-				if call.Changes() {
-					text = call.Input + "\n" + call.Output
-				}
-			} else if isLine(call.Line) {
-				text, found = strings.TrimSpace(text+"\n\n"+call.Tool+" "+call.Input+"\n"+call.Output), true
-			}
-		}
-		return !found
-	})
-	switch {
-	case !found && claimed: // a subagent's, or one that has yet to reach the transcript
-		return archived, archiveErr
-	case err != nil:
-		return "", err
-	case !found || id == "":
-		return "", fmt.Errorf("session %s has no result with the id %q", s.ID, plain.Clip(id, 80))
-	case archive.IDIn(text) != "":
-		return s.store.Result(archive.IDIn(text)) // perhaps archived by the session that this one was forked from
-	}
-	return redact.Text(text), nil
 }
 
 // Archive stores a call's result if the settings and the result allow it, and

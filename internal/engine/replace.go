@@ -100,21 +100,25 @@ func (x *exchange) offerCheckpoint(j Judgement, tail session.Tail, origin store.
 	case keep < leastKeep:
 		return errLittleSaved
 	}
-	_, text, err := x.fullCheckpoint(keep)
-	kept := len(text) / checkpoint.BytesPerToken
-	switch {
-	case err != nil:
+	r, err := x.readInFull()
+	if err != nil {
 		return err
+	}
+	text := x.fullCheckpoint(r, checkpoint.Options{Tokens: keep})
+	kept := r.Tokens(text)
+	switch {
 	case text == "", size > 0 && kept+unanswered(tail) > size*3/4:
 		return errLittleSaved
 	case x.Process.Now().Sub(started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
+	lists := r.short()
+	x.logError(x.remember(lists.Facts()))
 	err = x.update(func(state *store.State) {
 		x.reported().noteIn(state)
 		x.expect(j, origin, state)
 		state.Expected.At, state.Expected.Kept = started, kept
-		state.Expected.Summarised = summarised
+		state.Expected.Summarised, state.Expected.Messages = summarised, lists.Messages
 	})
 	if err != nil {
 		return err

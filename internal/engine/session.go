@@ -14,6 +14,8 @@ type Session struct {
 	files store.Session
 	// received is the tail that a plugin has sent, which is ahead of our copy.
 	received *host.Tail
+	// forkedAt, unless zero, is the line before which its contents are wanted, as a fork has the rest.
+	forkedAt int
 }
 
 // tail reads the end of the session.
@@ -61,7 +63,9 @@ func (s *Session) each(visit func(session.Step) bool) error {
 func (s *Session) eachFrom(offset int64, visit func(session.Step) bool) error {
 	options := s.ReadOptions()
 	options.Offset, options.Contents = offset, true
-	_, err := s.Host.Read(s.Transcript, options, visit)
+	_, err := s.Host.Read(s.Transcript, options, func(step session.Step) bool {
+		return (s.forkedAt == 0 || step.Line < s.forkedAt) && visit(step)
+	})
 	return err
 }
 

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"should-compact/internal/plain"
@@ -73,4 +74,19 @@ func (b Bundle) String() string {
 		out.WriteString(e.String())
 	}
 	return out.String()
+}
+
+// BundleOfLine returns the text of one line of the transcript, such as L70, as a bundle of at most so many tokens.
+func BundleOfLine(id, text string, maxTokens int) Bundle {
+	line, _ := strconv.Atoi(id[1:]) // without a number, the ID alone says where it is from
+	c := &candidate{chunk: chunk{source: id, line: line, label: "the transcript", text: plain.Text(text)}}
+	room := 4*maxTokens - len(bundleHeading)
+	if len(c.excerpt().String()) > room {
+		c.label = "the start of a line of the transcript"
+		c.fit(room)
+	}
+	if c.text == "" {
+		return Bundle{}
+	}
+	return bundleOf([]*candidate{c})
 }

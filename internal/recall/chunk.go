@@ -51,11 +51,17 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 	case session.Prompt, session.Aside:
 		whose.label = "the user"
 		cut(whose, step.Text)
+	case session.Directive:
+		whose.label = "a request that the user did not type"
+		cut(whose, step.Text)
 	case session.Reply:
 		whose.label = "the agent"
 		cut(whose, step.Text)
 	}
 	for _, attachment := range step.Attachments {
+		if attachment.Kind == session.Standing {
+			continue // the host sends it again
+		}
 		cut(chunk{source: fmt.Sprint("L", step.Line), line: step.Line, label: "attached"}, attachment.Text)
 	}
 	for i := range step.Calls {

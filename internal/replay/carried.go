@@ -12,7 +12,7 @@ import (
 
 // carried works out what a compaction at the latest step would carry across.
 type carried struct {
-	full checkpoint.Full
+	full checkpoint.Record
 	// backlog holds the steps that full has yet to get. Most sessions end before any checkpoint is needed.
 	backlog []session.Step
 	// files are those that were touched last, the newest last.
@@ -83,35 +83,35 @@ func (c *carried) byStock() replacement {
 	for _, call := range c.last.Calls {
 		parts = append(parts, call.Input, call.Output)
 	}
-	return replacement{summarised: true}.with(strings.Join(parts, "\n"))
+	return c.with(replacement{summarised: true}, strings.Join(parts, "\n"))
 }
 
 // byUs returns what the settings have us do, given the size of a full checkpoint.
 func (c *carried) byUs(settings config.Settings, keep int) replacement {
 	c.catchUp()
-	short := c.full.Checkpoint(nil)
 	if keep == 0 {
-		return c.byStock().with(short.Render(int(settings.RestoreChars), ""))
+		return c.with(c.byStock(), c.full.Short(nil).Render(int(settings.RestoreChars), ""))
 	}
 	var r replacement
 	if settings.Summary {
 		r = c.byStock()
 	}
-	return r.with(c.full.Render(short, keep, ""))
+	return c.with(r, c.full.Full(checkpoint.Options{Tokens: keep}))
 }
 
 // sizeByUs is [carried.byUs] without the text, which takes most of the time.
 func (c *carried) sizeByUs(settings config.Settings, keep int) replacement {
 	const frame = 500
-	r := replacement{tokens: min(keep, frame+c.bytes/checkpoint.BytesPerToken)}
+	r := replacement{tokens: min(keep, frame+c.full.TokensIn(c.bytes))}
 	if keep == 0 || settings.Summary {
 		r = replacement{tokens: r.tokens + c.byStock().tokens, summarised: true}
 	}
 	return r
 }
 
-func (r replacement) with(text string) replacement {
+// with adds a text to a replacement.
+func (c *carried) with(r replacement, text string) replacement {
 	r.text += "\n" + text
-	r.tokens += len(text) / checkpoint.BytesPerToken
+	r.tokens += c.full.Tokens(text)
 	return r
 }

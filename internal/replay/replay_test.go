@@ -119,7 +119,7 @@ func TestThePlayFollowsTheSettings(t *testing.T) {
 
 func TestANameIsLostUnlessItWasKeptOrSeenSince(t *testing.T) {
 	p := play{Context: engine.Context{Size: 150_000}}
-	p.compact(call{reply: 10, base: 20_000}, replacement{}.with("func cartTotal()"))
+	p.compact(call{reply: 10, base: 20_000}, new(carried).with(replacement{}, "func cartTotal()"))
 	if p.use([]reuse{{"cartTotal", 3}, {"lineItems", 10}, {"taxRate", 11}}); p.Lost != 1 {
 		t.Errorf("%d lost", p.Lost)
 	}

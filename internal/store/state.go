@@ -105,6 +105,8 @@ type Expected struct {
 	// Summarised is set if that goes after the host's summary.
 	Kept       int  `json:"kept,omitzero"`
 	Summarised bool `json:"summarised,omitzero"`
+	// Messages counts those that the checkpoint stands for.
+	Messages int `json:"messages,omitzero"`
 }
 
 // Compacted is where a session stood at a compaction.
@@ -113,6 +115,8 @@ type Compacted struct {
 	Origin Origin    `json:"origin,omitzero"`
 	Tokens int       `json:"tokens,omitzero"`
 	Kept   int       `json:"kept,omitzero"`
+	// NoSummary is set when a checkpoint was all that it got.
+	NoSummary bool `json:"no_summary,omitzero"`
 	// Awaits is the second of the two events that report it, until that arrives.
 	Awaits string `json:"awaits,omitzero"`
 	// Offset is the size of the transcript then, and Base the size of the

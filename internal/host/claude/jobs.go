@@ -33,12 +33,14 @@ func recordJob(call *session.Call, r result) {
 		call.Stops = []string{wakeupID}
 	case call.Tool == "ScheduleWakeup":
 		when, _, _ := strings.Cut(head, ". ")
-		call.Starts = session.Job{Kind: session.ScheduleJob, ID: wakeupID, About: when, Prompt: input().Prompt, Once: true}
+		call.Starts = session.Job{Kind: session.ScheduleJob, ID: wakeupID, About: when,
+			Prompt: input().Prompt, Once: true}
 	case call.Tool == "CronCreate":
 		given := input()
 		id := cmp.Or(r.details.job, firstWordAfter(head, " job "), firstWordAfter(head, " task "))
 		once := given.Recurring != nil && !*given.Recurring
-		call.Starts = session.Job{Kind: session.ScheduleJob, ID: id, About: given.Cron, Prompt: given.Prompt, Once: once}
+		call.Starts = session.Job{Kind: session.ScheduleJob, ID: id, About: given.Cron,
+			Prompt: given.Prompt, Once: once}
 	case call.Tool == "Monitor":
 		id := cmp.Or(r.details.job, plain.Between(head, "(task ", ","))
 		call.Starts = session.Job{Kind: session.MonitorJob, ID: id, About: input().Description}

@@ -61,7 +61,8 @@ func recordResult(call *session.Call, r result, contents bool) {
 }
 
 func isUsersRefusal(r result) bool {
-	return r.denial == "user-rejected" || r.denial == "" && strings.Contains(strings.ToLower(plain.Head(r.text, 30)), "user ")
+	namesUser := strings.Contains(strings.ToLower(plain.Head(r.text, 30)), "user ")
+	return r.denial == "user-rejected" || r.denial == "" && namesUser
 }
 
 // listedTasks reads lines such as "#3 [completed] Write the tests".

@@ -162,12 +162,12 @@ func command(text string) speech {
 // notifications reads what background work has to say. A monitor's event has no status, and is not its end.
 func notifications(text string) (s speech) {
 	for _, notice := range strings.Split(text, "<task-notification>")[1:] {
-		id, event := tagged(notice, "task-id"), tagged(notice, "event")
+		id, status, event := tagged(notice, "task-id"), tagged(notice, "status"), tagged(notice, "event")
 		expired := strings.HasPrefix(event, "[Monitor ") && !strings.Contains(event, "suppressed")
-		if id != "" && tagged(notice, "status") != "running" && (event == "" || expired || tagged(notice, "status") != "") {
+		if id != "" && status != "running" && (status != "" || event == "" || expired) {
 			s.tasks = append(s.tasks, id)
 		}
-		name := cmp.Or(tagged(notice, "summary"), tagged(notice, "status")) + " (id " + id
+		name := cmp.Or(tagged(notice, "summary"), status) + " (id " + id
 		body := cmp.Or(tagged(notice, "result"), event)
 		if output := tagged(notice, "output-file"); output != "" && body == "" {
 			name += ", output in " + output

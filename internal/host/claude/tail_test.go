@@ -134,7 +134,7 @@ func TestWhoSpoke(t *testing.T) {
 		{user("<local-command-stdout>done</local-command-stdout>"), nil},
 		{user("<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>"), nil},
 		{user("a skill's body", tt.Object{"isMeta": true}), nil},
-		{user("wake up", tt.Object{"origin": tt.Object{"kind": "task-notification"}}), nil},
+		{user("wake up", tt.Object{"origin": tt.Object{"kind": "task-notification"}}), []heard{{session.Directive, "wake up"}}},
 	} {
 		var got []heard
 		for _, step := range tailOf(t, test.transcript.String()).Steps {

@@ -76,6 +76,10 @@ func (c *cursor) call(b block, line int) session.Call {
 			task.ID = c.scalar()
 		case "subject":
 			task.Title = c.text()
+		case "prompt":
+			if c.contents && call.Action == session.Delegate {
+				call.Brief = c.text()
+			}
 		case "description":
 			task.Description = c.text()
 		case "status":

@@ -19,6 +19,7 @@ type parameters struct {
 	Command     string `json:"command"`
 	Pattern     string `json:"pattern"`
 	Description string `json:"description"`
+	Prompt      string `json:"prompt"`
 	Name        string `json:"name"`
 	Content     string `json:"content"`
 	OldString   string `json:"oldString"`
@@ -152,6 +153,8 @@ func addContents(call *session.Call, tool toolUse, step *session.Step) {
 		call.Content, call.FirstLine = host.NumberedLines(tool.Output)
 	case call.Action == session.Write:
 		call.Content, call.FirstLine = p.Content, 1
+	case call.Action == session.Delegate:
+		call.Brief = p.Prompt
 	case p.OldString != "":
 		call.Replacements = []session.Replacement{{Old: p.OldString, New: p.NewString, All: p.ReplaceAll}}
 	case tool.Name == "skill":

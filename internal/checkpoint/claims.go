@@ -1,0 +1,160 @@
+package checkpoint
+
+import (
+	"slices"
+)
+
+// This file says what has the first claim on a full checkpoint's room. What cannot be read
+// again may use all of it. What can be has a share, in percent, and the rest stays unused.
+
+const (
+	// usualShare is where a checkpoint stops, unless what cannot be read again needs more.
+	usualShare = 86
+	// The files in hand have leastFilesShare before old pastes do, and no more once the work is committed
+	// and the turn is over. Until then they have usualFilesShare before older conclusions do.
+	leastFilesShare, usualFilesShare = 20, 45
+	// The trail of the turn in hand, and that of the turns before it.
+	trailShare, earlierTrailShare = 12, 4
+	resultsShare                  = 6
+	reportsShare, briefsShare     = 15, 5
+	earlierSkillsShare            = 5
+)
+
+const (
+	// latestConclusions come before the user's older requests, and latestReplies keep their results.
+	latestConclusions, latestReplies = 3, 6
+	latestBriefs                     = 2
+	// longestTyped is the size from which a request has probably been pasted.
+	longestTyped = 8000
+)
+
+// groups are the parts of a checkpoint by their claim. Each has the newest first.
+type groups struct {
+	unread, inHand, requests, rules, earlierSkills     []*part
+	latestConclusions, conclusions, reports, landmarks []*part
+	// responses are the first replies to requests, so that an order stands beside what was done about it.
+	responses, trail, earlierTrail, results, briefs []*part
+}
+
+func (p *page) groups() (g groups) {
+	responding := map[int]bool{}
+	for _, x := range p.conversation {
+		responding[x.reply+1] = responding[x.reply+1] || x.kind == request && !x.startsTurn
+	}
+	hasPlan := false
+	for _, x := range slices.Backward(p.conversation) {
+		inHand := x.line >= p.requestLine
+		group := &g.earlierTrail
+		switch {
+		case x.kind == request && inHand:
+			group = &g.inHand
+		case x.unread:
+			group = &g.unread
+		case x.kind == request:
+			group = &g.requests
+		case x.kind == plan && !hasPlan:
+			group, hasPlan = &g.rules, true
+		case x.kind == conclusion && len(g.latestConclusions) < latestConclusions:
+			group = &g.latestConclusions
+		case x.kind == conclusion, x.kind == plan:
+			group = &g.conclusions
+		case x.kind == report && x.text != "" && (inHand || len(g.latestConclusions) < 2):
+			group = &g.reports
+		case x.kind == brief && len(g.briefs) < latestBriefs:
+			group = &g.briefs
+		case x.kind == report && x.text != "", x.kind == brief, x.kind == gap:
+			continue // the conclusion of its turn has what came of it
+		case !x.isRoutine() && x.kind != remark:
+			group = &g.landmarks
+		case responding[x.reply]:
+			group = &g.responses
+		case inHand || len(g.latestConclusions) < 2 && !p.record.turnEnded():
+			group = &g.trail
+		}
+		*group = append(*group, x)
+		if x.kind == toolCall && !x.unread && p.record.replies-x.reply < latestReplies && p.resultMatters(x) {
+			g.results = append(g.results, x)
+		}
+	}
+	// The opening request often holds the rules of the whole session.
+	if last := len(g.requests) - 1; last > 0 {
+		g.requests = slices.Concat(g.requests[last:], g.requests[:last])
+	}
+	for _, x := range slices.Backward(p.rules) {
+		if x.line < p.requestLine && slices.Contains(p.record.state.skills, x.entry) {
+			g.earlierSkills = append(g.earlierSkills, x)
+		} else {
+			g.rules = append(g.rules, x)
+		}
+	}
+	return g
+}
+
+// resultMatters reports whether a recent call's result may be about to be used, and says more than its gist.
+func (p *page) resultMatters(x *part) bool {
+	return !p.record.turnEnded() && x.line > p.record.state.lastCommit && !x.call.isFolded() &&
+		(x.call.looks || len(x.text) > maxGist)
+}
+
+// shareOutRoom gives each part its room, and writes the files in hand in theirs.
+func (p *page) shareOutRoom(room int) (files string) {
+	g, share := p.groups(), func(percent int) int { return room * percent / 100 }
+	alive, carried := slices.Concat(p.jobs, p.tasks), slices.Clone(p.carried)
+	slices.Reverse(carried)
+	// filesWithin writes the files again, with some of the room that is left as well as what they have.
+	filesWithin := func(limit, more int) {
+		had := p.weigh(files)
+		if p.record.isFinished() {
+			limit = min(limit, share(leastFilesShare))
+		}
+		files = p.excerpts(min(limit, had+max(more, 0)))
+		p.left -= p.weigh(files) - had
+	}
+
+	// Each essential gets a little first, so that none can crowd another out. Then they grow, and old pastes last.
+	essentials := [][]*part{g.inHand, g.unread, p.pins, alive, g.rules, g.latestConclusions}
+	for _, parts := range append(essentials, carried, g.requests) {
+		p.shareOut(parts, share(8), room)
+	}
+	p.shareOut(g.landmarks, share(8), leastText)
+	p.giveByReply(g.responses, share(4))
+	p.giveByReply(g.trail, share(6))
+	for _, parts := range essentials {
+		p.shareOut(parts, room, room)
+	}
+	p.shareOut(g.requests, room, longestTyped)
+	filesWithin(share(leastFilesShare), p.left/3)
+	p.shareOut(carried, room, room)
+	p.shareOut(g.requests, room, room)
+
+	filesWithin(share(usualFilesShare), p.left*2/3)
+	p.shareOut(g.reports, share(reportsShare), room)
+	p.shareOut(g.landmarks, share(8), leastText)
+	for _, x := range g.results {
+		p.includeResult(x)
+	}
+	p.shareOut(shownOf(g.results), share(resultsShare), maxResult)
+	p.giveInTurn(g.conclusions, room)
+	p.giveInTurn(g.earlierSkills, share(earlierSkillsShare))
+
+	headroom := min(share(100-usualShare), p.left)
+	p.left -= headroom
+	p.giveByReply(g.trail, share(trailShare))
+	p.giveInTurn(g.briefs, share(briefsShare))
+	p.giveByReply(g.earlierTrail, share(earlierTrailShare))
+	filesWithin(room, p.left)
+	if !p.record.isFinished() {
+		p.giveByReply(g.trail, room)
+	}
+
+	// No text stays cut while there is room for it.
+	p.left += headroom
+	p.shareOut(g.landmarks, room, leastText)
+	p.shareOut(g.reports, room, room)
+	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs)), room, room)
+	return files
+}
+
+func shownOf(parts []*part) []*part {
+	return slices.DeleteFunc(slices.Clone(parts), func(x *part) bool { return !x.shown })
+}

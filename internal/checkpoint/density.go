@@ -1,0 +1,92 @@
+package checkpoint
+
+import (
+	"math"
+	"slices"
+
+	"should-compact/session"
+)
+
+// Bytes to a token. Code takes 2.2 to 2.5 on newer models, and up to 3.5 on older ones.
+const (
+	usualBytesPerToken                     = 2.5
+	fewestBytesPerToken, mostBytesPerToken = 2.0, 3.5
+	// encodedBytesPerToken is for hashes and base64, on any model.
+	encodedBytesPerToken = 1.4
+)
+
+// density learns how many bytes the session's model takes for a token, from
+// how much its context grew over large results.
+type density struct {
+	samples []float64
+	// previous is the size after the last reply, and resultBytes all that has been sent since, if that was only text.
+	previous, resultBytes int
+	model                 string
+}
+
+func (d *density) add(step *session.Step) {
+	const largeResult, maxSamples = 4000, 50
+	if step.Kind != session.Reply {
+		d.resultBytes = 0
+		return
+	}
+	if step.Model != d.model {
+		*d = density{model: step.Model}
+	}
+	if growth := step.Tokens - step.Written - d.previous; d.resultBytes >= largeResult && growth > 0 {
+		d.samples = appendCapped(d.samples, float64(d.resultBytes)/float64(growth), maxSamples)
+	}
+	d.previous, d.resultBytes = step.Tokens, 0
+	for i := range step.Calls {
+		if step.Calls[i].Media || step.Tokens == 0 {
+			d.resultBytes = 0
+			return
+		}
+		d.resultBytes += len(step.Calls[i].Output)
+	}
+}
+
+func (d *density) bytesPerToken() float64 {
+	const leastSamples = 3
+	if len(d.samples) < leastSamples {
+		return usualBytesPerToken
+	}
+	median := slices.Sorted(slices.Values(d.samples))[len(d.samples)/2]
+	return min(max(median, fewestBytesPerToken), mostBytesPerToken)
+}
+
+// Tokens estimates what a text takes on the session's model.
+func (r *Record) Tokens(text string) int {
+	return r.TokensIn(weigh(text, r.density.bytesPerToken()))
+}
+
+// TokensIn estimates what so many bytes of ordinary text take on the session's model.
+func (r *Record) TokensIn(bytes int) int {
+	return int(math.Ceil(float64(bytes) / r.density.bytesPerToken()))
+}
+
+// weigh returns the bytes of ordinary text that take as many tokens as this one.
+func weigh(text string, bytesPerToken float64) int {
+	const shortestEncoded = 32
+	encoded, run, digits := 0, 0, 0
+	for i := 0; i <= len(text); i++ {
+		switch {
+		case i < len(text) && text[i]-'0' < 10:
+			run++
+			digits++
+		case i < len(text) && (text[i]|0x20-'a' < 26 || text[i] == '+' || text[i] == '/' || text[i] == '='):
+			run++
+		default:
+			if run >= shortestEncoded && digits*16 >= run { // a path or a name has fewer digits
+				encoded += run
+			}
+			run, digits = 0, 0
+		}
+	}
+	return len(text) + int(float64(encoded)*(bytesPerToken/encodedBytesPerToken-1))
+}
+
+// appendCapped appends to a list, dropping its oldest item when it is full.
+func appendCapped[T any](list []T, item T, limit int) []T {
+	return append(list[max(len(list)+1-limit, 0):], item)
+}

@@ -1,0 +1,137 @@
+package checkpoint
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"should-compact/internal/plain"
+	"should-compact/internal/redact"
+)
+
+// This file has the unit that a checkpoint is made of, and bounds the memory that a long session takes.
+
+type kind uint8
+
+const (
+	request    kind = iota // whatever started or steered a turn
+	conclusion             // a message with which the agent ended one
+	plan
+	brief  // what the agent asked of a subagent
+	report // what a subagent or background work had to say
+	remark // what the agent said between calls
+	toolCall
+	event    // something that its title says in full
+	note     // anything else that the host showed the model
+	document // a text outside the conversation, such as a skill
+	listItem
+	gap // entries that are no longer held
+)
+
+// An entry is one thing that was said or done.
+type entry struct {
+	kind kind
+	line int
+	// id fetches the whole of it.
+	id string
+	// title says whose it is, in our words. about goes with that, and is not ours.
+	title, about string
+	// text is all that is held of it, and size the bytes that it had.
+	text string
+	size int
+	// reply is the number of the latest reply, at it.
+	reply int
+
+	// words is set for what the user said.
+	words *Words
+	// startsTurn marks a request that does, and givesUp the agent's words about dropping an approach.
+	startsTurn, givesUp bool
+	call                *callSummary
+	// omitted is what a gap stands for.
+	omitted omission
+}
+
+func lineID(line int) string { return "L" + strconv.Itoa(line) }
+
+// How much of a session is held while it is read. All are far above what a checkpoint shows.
+const (
+	maxHeldText   = 1 << 20
+	maxHeldResult = 2 * maxResult
+	maxHeldBytes  = 12 << 20
+	// Of more than maxEntries, only the newest recentEntries keep their routine calls.
+	maxEntries, recentEntries = 8000, 2000
+	// The openingEntries are never let go, as a session's rules are often among them.
+	openingEntries = 200
+)
+
+// shorten lets the middle of a long text go, and returns how many bytes that frees.
+func (e *entry) shorten(limit int) (freed int) {
+	before := len(e.text)
+	if before <= limit {
+		return 0
+	}
+	// A secret must be found while it is whole.
+	ends := e.text
+	if before > 4*limit {
+		ends = plain.Head(e.text, 2*limit) + "\n" + plain.Foot(e.text, 2*limit)
+	}
+	e.text = strings.Clone(cutMiddle(redact.Text(ends), e.size, limit, e.id))
+	return before - len(e.text)
+}
+
+// ageLatestCalls lets go of most of the results that the model has now read.
+func (r *Record) ageLatestCalls() {
+	for _, e := range r.latestCalls {
+		r.heldBytes -= len(e.text)
+		e.call.input = ""
+		if e.call.touchesFile() {
+			e.text = ""
+		} else if len(e.text) > maxHeldResult {
+			// No more than maxResult of it is shown from now on, so the seam is never seen.
+			e.text = plain.Head(e.text, maxHeldResult/2) + plain.Foot(e.text, maxHeldResult/2)
+		}
+		r.heldBytes += len(e.text)
+	}
+	r.latestCalls = r.latestCalls[:0]
+}
+
+// evictIfFull frees half of what may be held: routine calls first, then the middles of long texts, then old words.
+func (r *Record) evictIfFull() {
+	if len(r.entries) < maxEntries && r.heldBytes < maxHeldBytes {
+		return
+	}
+	old := max(len(r.entries)-recentEntries, 0)
+	r.omit(0, old, (*entry).isRoutine)
+	if excess := len(r.entries) - maxEntries/2; excess > 0 {
+		r.omit(openingEntries, openingEntries+excess, func(*entry) bool { return true })
+	}
+	for limit := maxHeldText / 2; r.heldBytes > maxHeldBytes/2 && limit > leastText; limit /= 2 {
+		for _, e := range r.entries {
+			if e.reply < r.replies && r.heldBytes > maxHeldBytes/2 {
+				r.heldBytes -= e.shorten(limit)
+			}
+		}
+	}
+}
+
+// isRoutine reports whether an entry belongs to the ordinary run of the work.
+func (e *entry) isRoutine() bool {
+	return e.kind == remark && !e.givesUp || e.kind == note || e.kind == gap || e.kind == toolCall && !e.call.landmark
+}
+
+// omit puts gaps in place of the unwanted entries between two indexes.
+func (r *Record) omit(from, to int, unwanted func(*entry) bool) {
+	kept := slices.Clone(r.entries[:from])
+	for _, e := range r.entries[from:to] {
+		if !unwanted(e) {
+			kept = append(kept, e)
+			continue
+		}
+		if len(kept) == 0 || kept[len(kept)-1].kind != gap {
+			kept = append(kept, &entry{kind: gap, line: e.line, reply: e.reply})
+		}
+		kept[len(kept)-1].omitted.add(e)
+		r.heldBytes -= len(e.text)
+	}
+	r.entries = append(kept, r.entries[to:]...)
+}

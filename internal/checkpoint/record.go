@@ -1,0 +1,264 @@
+package checkpoint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"should-compact/internal/host"
+	"should-compact/internal/prune"
+	"should-compact/internal/shell"
+	"should-compact/session"
+	"should-compact/signals"
+)
+
+// A Record gathers the steps of a session, in order, for either checkpoint. For the
+// full one, the steps must have been read with their contents.
+type Record struct {
+	// Pruned holds, in lower case, the IDs of calls whose results are to stay out.
+	Pruned map[string]bool
+
+	// entries are the conversation, and heldBytes the size of their texts.
+	entries   []*entry
+	heldBytes int
+	state     state
+	files     files
+	density   density
+	// carried is the compaction that the transcript begins at, if it does.
+	carried session.Step
+	began   time.Time
+
+	// replies counts them. lastReply is the latest, and latestCalls its calls.
+	replies     int
+	lastReply   session.Step
+	latestCalls []*entry
+	// interrupted is set from an interrupt until the next reply or request.
+	interrupted bool
+	// messages counts the prompts and replies since the last compaction. compacted is set until the
+	// first reply after one, as until then the checkpoint is still the one that belongs to it.
+	messages  int
+	compacted bool
+	// contextStart is the line of the last compaction that a reply has followed, and compactedAt that of the last.
+	contextStart, compactedAt int
+	// sources holds the ID of every step and call.
+	sources host.IDs
+	tail    session.Tail
+	signals signals.Reader
+}
+
+// Add follows one step. It always returns true, so that it can visit a transcript.
+func (r *Record) Add(step session.Step) bool {
+	if step.Kind == session.Prompt && step.ID != "" && r.sources.Has(step.ID) {
+		return true // a host repeats an unanswered prompt after a compaction
+	}
+	if step.Kind == session.Compaction && len(r.tail.Steps) == 0 {
+		r.carried = step
+	}
+	if r.began.IsZero() {
+		r.began = step.Time
+	}
+	for source := range Sources(step) {
+		r.sources.Add(source)
+	}
+	r.tail.Push(step)
+	r.density.add(&step)
+	r.state.addStep(&step)
+	switch step.Kind {
+	case session.Reply:
+		r.addReply(&step)
+	case session.Prompt, session.Aside, session.Directive:
+		r.addRequest(&step)
+	case session.Interrupt:
+		r.interrupted = true
+		r.hold(&entry{kind: event, line: step.Line, title: "The turn was interrupted."})
+	case session.Compaction:
+		r.compacted, r.compactedAt = true, step.Line
+	}
+	for _, attachment := range step.Attachments {
+		r.addAttachment(attachment, &step)
+	}
+	r.evictIfFull()
+	return true
+}
+
+// AddDelegated follows a step of a subagent, of which only the changes to files count.
+func (r *Record) AddDelegated(step session.Step) bool {
+	for i := range step.Calls {
+		call := &step.Calls[i]
+		for _, path := range changedBy(call, effectOf(call)) {
+			r.state.edited.addDelegated(path)
+			r.files.forget(func(f *file) bool { return f.isAt(path) && !f.seenAt.After(step.Time) })
+		}
+	}
+	return true
+}
+
+// Dir returns the working folder, if the session names it.
+func (r *Record) Dir() string { return r.state.dir }
+
+// Began returns the time of the first step, if the session gives it.
+func (r *Record) Began() time.Time { return r.began }
+
+func (r *Record) hold(e *entry) *entry {
+	e.reply, e.size = r.replies, len(e.text)
+	e.id = cmp.Or(e.id, lineID(e.line))
+	e.shorten(maxHeldText)
+	r.entries = append(r.entries, e)
+	r.heldBytes += len(e.text)
+	return e
+}
+
+func (r *Record) addRequest(step *session.Step) {
+	e := &entry{kind: request, line: step.Line, id: step.ID, text: step.Text, title: "The user"}
+	words := Words{Correction: r.interrupted}
+	switch {
+	case step.Kind == session.Directive:
+		e.title = senderTitles[step.Sender]
+	case step.Kind == session.Aside:
+		words.Correction, words.Occasion = true, "mid-turn"
+	case step.Plan:
+		words.Occasion = "approving a plan that the agent wrote"
+	case len(r.lastReply.Calls) == 0 && r.turnEnded():
+		words.About = answeredBy(step.Text, r.lastReply.Text)
+	}
+	if step.Kind != session.Directive {
+		e.words = &words
+	}
+	if words.Occasion != "" {
+		e.title += ", " + words.Occasion
+	}
+	e.startsTurn = step.Kind == session.Prompt || step.Kind == session.Directive && step.Sender != session.FromHook
+	if step.Kind == session.Prompt {
+		r.messages++
+	}
+	r.interrupted = false
+	r.hold(e)
+}
+
+var senderTitles = map[session.Sender]string{
+	session.FromHost:     "A prompt from the client (not typed by the user)",
+	session.FromSchedule: "A scheduled prompt (not typed by the user)",
+	session.FromChannel:  "A message through a channel (its tag has the address to reply to)",
+	session.FromHook:     "An order from a hook (not typed by the user)",
+}
+
+// turnEnded reports whether the agent has stopped, and has been asked nothing since.
+func (r *Record) turnEnded() bool {
+	for _, e := range slices.Backward(r.entries) {
+		if e.kind != report && e.kind != note {
+			return e.kind == conclusion
+		}
+	}
+	return false
+}
+
+func (r *Record) addReply(step *session.Step) {
+	if r.compacted {
+		r.compacted, r.messages, r.contextStart = false, 0, r.compactedAt
+	}
+	r.messages++
+	r.replies++
+	r.interrupted = false
+	r.ageLatestCalls()
+	r.lastReply = *step
+	said := &entry{kind: remark, line: step.Line, id: step.ID, title: "The agent", text: step.Text}
+	if len(step.Calls) == 0 {
+		said.kind = conclusion
+	}
+	if strings.TrimSpace(step.Text) != "" {
+		r.hold(said)
+	}
+	onlyTidies := true
+	for i := range step.Calls {
+		call := &step.Calls[i]
+		effect := effectOf(call)
+		r.addCall(call, effect)
+		r.state.addCall(call, effect)
+		r.files.addCall(call, effect, r.replies, step.Time)
+		tidies := call.Action == session.Checklist || effect.Tried == shell.Tidy || effect.Tried&shell.Discard != 0
+		onlyTidies = onlyTidies && tidies
+	}
+	// A step that goes on with the work gives none up, which spares judging most steps.
+	if onlyTidies && step.Text != "" {
+		seam := r.signals.Read(r.tail).Seam
+		said.givesUp = seam != nil && seam.Boundary == signals.Abandoned && seam.Line == step.Line
+	}
+}
+
+// effectOf returns what a command did, and nothing for any other call.
+func effectOf(call *session.Call) shell.Effect {
+	finished := call.Outcome == session.Done || call.Outcome == session.Failed
+	if call.Action != session.Shell || !finished || call.Background != "" || call.Starts.Kind != "" {
+		return shell.Effect{}
+	}
+	return shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
+}
+
+// changedBy returns the files that a call is known to have changed.
+func changedBy(call *session.Call, effect shell.Effect) []string {
+	switch {
+	case call.Changes() && call.Outcome == session.Done && call.Target != "":
+		return append([]string{call.Target}, call.Files...)
+	case effect.Did&shell.Write != 0:
+		return effect.Files
+	}
+	return nil
+}
+
+func (r *Record) addCall(call *session.Call, effect shell.Effect) {
+	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect)}
+	if !r.Pruned[strings.ToLower(call.ID)] && !prune.IsPlaceholder(call.Output) {
+		e.text = call.Output
+	}
+	r.latestCalls = append(r.latestCalls, r.hold(e))
+	following := entry{line: call.Line, id: call.ID}
+	switch {
+	case call.Action == session.OfferPlan && call.Outcome == session.Done && call.Target != "":
+		following.kind, following.title, following.text = plan, "The agent's plan, approved here", call.Target
+	case call.Action == session.OfferPlan && call.Target != "":
+		following.kind, following.title, following.text = plan, "A plan that the agent offered", call.Target
+	case call.Action == session.Delegate && call.Outcome == session.Done && call.Starts.Kind == "":
+		following.kind, following.title, following.text = report, "A subagent's report", e.text
+	}
+	if call.Brief != "" && call.Outcome == session.Done {
+		r.hold(&entry{kind: brief, line: call.Line, title: "The agent's brief to that subagent", text: call.Brief})
+	}
+	if following.text != "" {
+		r.hold(&following)
+	}
+	if call.Said != "" || call.RefusedByUser {
+		r.addResponse(call)
+	}
+}
+
+// addResponse keeps the user's answer to a question, or their refusal of a call.
+func (r *Record) addResponse(call *session.Call) {
+	e := &entry{kind: request, line: call.Line, id: call.ID, text: call.Said}
+	e.title, e.words = "The user, answering that", &Words{Occasion: "asked", About: oneLine(call.Target, 240)}
+	if call.Outcome == session.Denied {
+		e.title = "The user, refusing that call"
+		e.words = &Words{Correction: true, Occasion: "refusing a call", About: describe(call)}
+	}
+	if call.Said == "" {
+		e.title += ", gave no reason"
+	}
+	r.hold(e)
+}
+
+func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
+	switch a.Kind {
+	case session.Report:
+		r.hold(&entry{kind: report, line: step.Line, title: "A report", about: a.Name, text: a.Text})
+	case session.Note:
+		if strings.TrimSpace(a.Text) != "" {
+			r.hold(&entry{kind: note, line: step.Line, title: "The client said", text: a.Text})
+		}
+	case session.Image:
+		r.hold(&entry{kind: request, line: step.Line, title: "An image came with that, and is saved at", text: a.Name})
+	case session.AttachedFile, session.ChangedFile:
+		r.files.addAttachment(a, r.replies, step.Time)
+	default:
+		r.state.addAttachment(a, step.Line)
+	}
+}

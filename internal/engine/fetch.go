@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"should-compact/internal/archive"
+	"should-compact/internal/plain"
+	"should-compact/internal/prune"
+	"should-compact/internal/redact"
+	"should-compact/session"
+)
+
+var errNoSuchID = errors.New("has no result with the id")
+
+// Fetch returns one result or message whole, by the ID that a stub, a placeholder,
+// a checkpoint or an excerpt gives, or by its line, as in L12. An archived result comes back byte for byte;
+// anything else comes from the transcript, without its secrets.
+//
+// A fork also looks in the sessions that it came from. The checkpoint that it began with
+// counts their lines, so a line that several have is given from each.
+func (s *Session) Fetch(id string) (string, error) {
+	id = strings.TrimSpace(id)
+	text, err := s.fetchOwn(id)
+	if err == nil && !IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
+		return text, err
+	}
+	for _, ancestor := range s.ancestors() {
+		theirs, theirErr := ancestor.fetchOwn(id)
+		switch {
+		case theirErr != nil: // the next may have it
+		case !IsLineID(id):
+			return theirs, nil
+		default:
+			heading := fmt.Sprintf("[%s of session %s, which this one was forked from]", id, ancestor.ID)
+			text, err = strings.TrimSpace(text+"\n\n"+heading+"\n"+theirs), nil
+		}
+	}
+	return text, err
+}
+
+// IsLineID reports whether a text names a line of a transcript, as L12 does.
+func IsLineID(id string) bool {
+	line, err := strconv.Atoi(strings.TrimPrefix(strings.ToUpper(id), "L"))
+	return err == nil && line > 0 && strings.EqualFold(id, "L"+strconv.Itoa(line))
+}
+
+func (s *Session) fetchOwn(id string) (string, error) {
+	archived, claimed, archiveErr := s.files.Archived(id)
+	if claimed && archive.IsID(strings.ToLower(id)) {
+		return archived, archiveErr
+	}
+	var texts []string
+	line := 0
+	if IsLineID(id) {
+		line, _ = strconv.Atoi(id[1:]) // it is a number
+	}
+	err := s.eachFrom(0, func(step session.Step) bool {
+		texts = append(texts, textsIn(&step, id, line)...)
+		// One line can make several steps.
+		return texts == nil || step.Line <= line
+	})
+	text := strings.Join(texts, "\n\n")
+	switch {
+	case texts == nil && claimed: // a subagent's, or one that has yet to reach the transcript
+		return archived, archiveErr
+	case err != nil:
+		return "", err
+	case texts == nil || id == "":
+		return "", fmt.Errorf("session %s %w %q", s.ID, errNoSuchID, plain.Clip(id, 80))
+	case archive.IDIn(text) != "":
+		return s.store.Result(archive.IDIn(text)) // perhaps archived by the session that this one was forked from
+	}
+	return redact.Text(text), nil
+}
+
+// textsIn returns what a step has under an ID or on a line, or nil if it has neither.
+func textsIn(step *session.Step, id string, line int) (texts []string) {
+	if strings.EqualFold(step.ID, id) || step.Line == line {
+		texts = []string{step.Text}
+		for _, attachment := range step.Attachments {
+			if attachment.Kind == session.Report || attachment.Kind == session.Image {
+				texts = append(texts, attachment.Name)
+			}
+			if attachment.Text != "" {
+				texts = append(texts, attachment.Text)
+			}
+		}
+		if len(texts) > 1 && step.Text == "" {
+			texts = texts[1:]
+		}
+	}
+	for _, call := range step.Calls {
+		named := strings.EqualFold(call.ID, id) || archive.IDIn(call.Output) == strings.ToLower(id)
+		// What these are about is in their input.
+		wrote := call.Changes() || call.Action == session.OfferPlan
+		switch {
+		case named && wrote && !prune.IsPlaceholder(call.Output):
+			texts = append(texts, call.Input+"\n"+call.Output)
+		case named && !prune.IsPlaceholder(call.Output):
+			texts = append(texts, call.Output)
+		case call.Line == line && len(texts) == 1 && texts[0] == "":
+			texts[0] = call.Tool + " " + call.Input + "\n" + call.Output
+		case call.Line == line:
+			texts = append(texts, call.Tool+" "+call.Input+"\n"+call.Output)
+		}
+	}
+	return texts
+}
