@@ -109,7 +109,7 @@ func (c *callSummary) gist(result string, size int) string {
 		return " → " + oneLine(c.commit, limit)
 	case len(result) <= limit:
 		return " → " + oneLine(result, limit)
-	case c.failure != "":
+	case c.failure != "" && !strings.HasSuffix(result, c.failure):
 		return fmt.Sprintf(" → %s, with: %s", bytesOf(size), oneLine(c.failure, limit))
 	case c.action == session.Shell && c.landmark:
 		return fmt.Sprintf(" → %s, ending: %s", bytesOf(size), endOf(result, limit))

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"slices"
+	"strings"
 )
 
 // This file says what has the first claim on a full checkpoint's room. What cannot be read
@@ -9,7 +10,7 @@ import (
 
 const (
 	// usualShare is where a checkpoint stops, unless what cannot be read again needs more.
-	usualShare = 86
+	usualShare = 83
 	// The files in hand have leastFilesShare before old pastes do, and no more once the work is committed
 	// and the turn is over. Until then they have usualFilesShare before older conclusions do.
 	leastFilesShare, usualFilesShare = 20, 45
@@ -26,13 +27,16 @@ const (
 	latestBriefs                     = 2
 	// longestTyped is the size from which a request has probably been pasted.
 	longestTyped = 8000
+	// explanation is the size from which a remark does more than announce a call.
+	explanation = 800
 )
 
 // groups are the parts of a checkpoint by their claim. Each has the newest first.
 type groups struct {
 	unread, inHand, requests, rules, earlierSkills     []*part
 	latestConclusions, conclusions, reports, landmarks []*part
-	// responses are the first replies to requests, so that an order stands beside what was done about it.
+	// responses are the replies that explain something, and those that follow a
+	// request in the middle of a turn, so that an order stands beside what was done about it.
 	responses, trail, earlierTrail, results, briefs []*part
 }
 
@@ -40,6 +44,7 @@ func (p *page) groups() (g groups) {
 	responding := map[int]bool{}
 	for _, x := range p.conversation {
 		responding[x.reply+1] = responding[x.reply+1] || x.kind == request && !x.startsTurn
+		responding[x.reply] = responding[x.reply] || x.kind == remark && x.size >= explanation
 	}
 	hasPlan := false
 	for _, x := range slices.Backward(p.conversation) {
@@ -72,7 +77,7 @@ func (p *page) groups() (g groups) {
 			group = &g.trail
 		}
 		*group = append(*group, x)
-		if x.kind == toolCall && !x.unread && p.record.replies-x.reply < latestReplies && p.resultMatters(x) {
+		if x.kind == toolCall && !x.unread && p.resultMatters(x) {
 			g.results = append(g.results, x)
 		}
 	}
@@ -90,10 +95,25 @@ func (p *page) groups() (g groups) {
 	return g
 }
 
-// resultMatters reports whether a recent call's result may be about to be used, and says more than its gist.
+// resultMatters reports whether a result says more than its gist, and may be about to be used: one
+// of the latest, or prose that this turn has fetched, such as a ticket or a page of a manual.
 func (p *page) resultMatters(x *part) bool {
-	return !p.record.turnEnded() && x.line > p.record.state.lastCommit && !x.call.isFolded() &&
-		(x.call.looks || len(x.text) > maxGist)
+	if x.line < p.requestLine || x.call.isFolded() || x.call.answered || !x.call.looks && len(x.text) <= maxGist {
+		return false
+	}
+	latest := p.record.replies-x.reply < latestReplies && x.line > p.record.state.lastCommit
+	return !p.record.turnEnded() && (latest || !x.call.landmark && isMostlyProse(x.text))
+}
+
+func isMostlyProse(text string) bool {
+	const sentence = 6 // words
+	prose := 0
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.Count(line, " ") >= sentence && isProse(line) {
+			prose += len(line)
+		}
+	}
+	return len(text) >= explanation && prose*2 > len(text)
 }
 
 // shareOutRoom gives each part its room, and writes the files in hand in theirs.
@@ -119,8 +139,10 @@ func (p *page) shareOutRoom(room int) (files string) {
 	p.shareOut(g.landmarks, share(8), leastText)
 	p.giveByReply(g.responses, share(4))
 	p.giveByReply(g.trail, share(6))
-	for _, parts := range essentials {
-		p.shareOut(parts, room, room)
+	for _, longest := range [...]int{share(25), room} {
+		for _, parts := range essentials {
+			p.shareOut(parts, room, longest)
+		}
 	}
 	p.shareOut(g.requests, room, longestTyped)
 	filesWithin(share(leastFilesShare), p.left/3)
@@ -133,12 +155,13 @@ func (p *page) shareOutRoom(room int) (files string) {
 	for _, x := range g.results {
 		p.includeResult(x)
 	}
-	p.shareOut(shownOf(g.results), share(resultsShare), maxResult)
+	p.shareOut(g.results, share(resultsShare), maxResult)
 	p.giveInTurn(g.conclusions, room)
 	p.giveInTurn(g.earlierSkills, share(earlierSkillsShare))
 
 	headroom := min(share(100-usualShare), p.left)
 	p.left -= headroom
+	p.giveByReply(g.responses, share(earlierTrailShare))
 	p.giveByReply(g.trail, share(trailShare))
 	p.giveInTurn(g.briefs, share(briefsShare))
 	p.giveByReply(g.earlierTrail, share(earlierTrailShare))

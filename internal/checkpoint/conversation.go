@@ -82,7 +82,7 @@ func (p *page) includeResult(x *part) {
 	if x.unread && c.media {
 		x.body += "\n[its image or document is not kept; make the call again to see it]"
 	}
-	if x.unread && len(c.target) > maxTarget && !c.touchesFile() {
+	if x.unread && (len(c.target) > maxTarget || c.action == session.Edit) && !c.touchesFile() {
 		x.body = "Its input: " + safe(c.input) + "\nIts result:\n" + x.body
 	}
 	x.weight = p.weigh(x.body)
@@ -159,9 +159,9 @@ func (o *omission) add(e *entry) {
 	case e.kind == gap:
 		one = e.omitted
 	case e.kind == toolCall && e.call.touchesFile() && e.call.action == session.Read:
-		one.read = []string{plain.Base(e.call.target)}
+		one.read = []string{withFolder(e.call.target)}
 	case e.kind == toolCall && e.call.touchesFile():
-		one.changed = []string{plain.Base(e.call.target)}
+		one.changed = []string{withFolder(e.call.target)}
 	case e.kind == toolCall && e.call.isFolded():
 		one.checklist = true
 	case e.kind == toolCall:
@@ -178,6 +178,12 @@ func (o *omission) add(e *entry) {
 	o.texts += one.texts
 	o.calls += one.calls
 	o.bytes += one.bytes
+}
+
+// withFolder returns a file's name and that of its folder, which is enough to tell most files apart.
+func withFolder(path string) string {
+	folder := max(strings.LastIndexAny(path, `/\`), 0)
+	return path[strings.LastIndexAny(path[:folder], `/\`)+1:]
 }
 
 // withNames adds the names that a list lacks, until it has one more than can be shown.

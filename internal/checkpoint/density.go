@@ -22,16 +22,20 @@ type density struct {
 	// previous is the size after the last reply, and resultBytes all that has been sent since, if that was only text.
 	previous, resultBytes int
 	model                 string
+	// overhead is the first request of the latest context, less its conversation, which was about opening tokens.
+	overhead, opening int
+	opened            bool
 }
 
 func (d *density) add(step *session.Step) {
 	const largeResult, maxSamples = 4000, 50
+	d.noteOverhead(step)
 	if step.Kind != session.Reply {
 		d.resultBytes = 0
 		return
 	}
 	if step.Model != d.model {
-		*d = density{model: step.Model}
+		d.samples, d.resultBytes, d.model = nil, 0, step.Model
 	}
 	if growth := step.Tokens - step.Written - d.previous; d.resultBytes >= largeResult && growth > 0 {
 		d.samples = appendCapped(d.samples, float64(d.resultBytes)/float64(growth), maxSamples)
@@ -45,6 +49,23 @@ func (d *density) add(step *session.Step) {
 		d.resultBytes += len(step.Calls[i].Output)
 	}
 }
+
+func (d *density) noteOverhead(step *session.Step) {
+	if step.Kind == session.Compaction {
+		d.opening, d.opened = 0, false
+	}
+	switch {
+	case d.opened: // it is known for this context
+	case step.Kind == session.Reply && step.Tokens > 0:
+		d.overhead, d.opened = max(step.Tokens-step.Written-d.opening, 0), true
+	default:
+		// Added counts four bytes to a token.
+		d.opening += int(float64(step.Added) * 4 / d.bytesPerToken())
+	}
+}
+
+// Overhead estimates the tokens that every request has besides the conversation: the system prompt and the tools.
+func (r *Record) Overhead() int { return r.density.overhead }
 
 func (d *density) bytesPerToken() float64 {
 	const leastSamples = 3

@@ -203,6 +203,14 @@ func (x *excerpt) startOf(r lineRange, room int) lineRange {
 // take chooses some lines if they fit in room, and returns what that cost.
 func (x *excerpt) take(r lineRange, room int) (cost int) {
 	from, to := max(r.from, 0), min(r.to, len(x.lines))
+	// A gap of a few lines costs more than they do.
+	const smallGap = 4
+	if from < to && slices.Contains(x.chosen[max(from-smallGap, 0):from], true) {
+		from = max(from-smallGap, 0)
+	}
+	if from < to && slices.Contains(x.chosen[to:min(to+smallGap, len(x.lines))], true) {
+		to = min(to+smallGap, len(x.lines))
+	}
 	bytes := 0
 	for i := from; i < to; i++ {
 		if !x.chosen[i] && x.lines[i] != unseenMark {

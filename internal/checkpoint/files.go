@@ -34,6 +34,8 @@ type file struct {
 	// These are set when that last touch showed all of it.
 	readWhole, writtenWhole bool
 	text                    string
+	// shifted is set when an edit may have moved the lines of text from their places.
+	shifted bool
 	// spots are where the work has been, the latest last.
 	spots []spot
 }
@@ -103,8 +105,8 @@ func (f *file) show(text string, first int, replacesAll bool) {
 	}
 	shown := linesOf(text)
 	f.spots = appendCapped(f.spots, spot{first: first, last: first + len(shown) - 1}, maxSpots)
-	if replacesAll {
-		f.text = ""
+	if replacesAll || f.shifted || f.disagreesWith(shown, first) {
+		f.text, f.shifted = "", false
 	}
 	if len(text)+first*len(unseen) > maxFileBytes {
 		return
@@ -113,6 +115,17 @@ func (f *file) show(text string, first int, replacesAll bool) {
 	lines = append(lines, slices.Repeat([]string{unseen}, max(first-1+len(shown)-len(lines), 0))...)
 	copy(lines[max(first-1, 0):], shown)
 	f.text = strings.Join(lines, "")
+}
+
+// disagreesWith reports whether a line that has been seen is not the one that is now shown in its place.
+func (f *file) disagreesWith(shown []string, first int) bool {
+	known := linesOf(f.text)
+	for i, line := range known[min(max(first-1, 0), len(known)):] {
+		if i < len(shown) && line != unseen && line != shown[i] {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *file) change(call *session.Call) {
@@ -127,6 +140,7 @@ func (f *file) change(call *session.Call) {
 		switch {
 		case !strings.Contains(f.text, r.Old):
 			f.forgetLines(r.Old)
+			f.shifted = f.shifted || strings.Count(r.Old, "\n") != strings.Count(r.New, "\n")
 		case r.All:
 			f.text = strings.ReplaceAll(f.text, r.Old, r.New)
 		default:

@@ -140,6 +140,9 @@ func (r *Record) isUnread(e *entry) bool {
 	return e.reply == r.replies && e.kind != conclusion && (r.replies > 0 || e.kind == request)
 }
 
+// EndsInCalls reports whether the last reply made calls, whose results the model has yet to read.
+func (r *Record) EndsInCalls() bool { return len(r.latestCalls) > 0 }
+
 // UnreadTokens estimates the size of what the model has yet to read.
 func (r *Record) UnreadTokens() (tokens int) {
 	for _, e := range slices.Backward(r.entries) {

@@ -151,7 +151,7 @@ func (s *state) list(c *Checkpoint) {
 		c.Running = append(c.Running, Item{Text: escapeTags(j.String()), Line: j.line})
 	}
 	for i, check := range s.checks {
-		item := Item{Text: check.String(), Line: check.Line, Source: check.Source}
+		item := Item{Text: s.outcomeOf(check), Line: check.Line, Source: check.Source}
 		if check.failure != "" {
 			c.Errors = append(c.Errors, item)
 		} else if i == len(s.checks)-1 {

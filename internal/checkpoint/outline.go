@@ -66,7 +66,7 @@ func (x *excerpt) outline(limit int) string {
 	if len(listed) == 0 || listed[0] == "…" {
 		return ""
 	}
-	return "Its lines that are not shown define: " + strings.Join(listed, ", ") + "\n"
+	return "Defined elsewhere in it, among others: " + strings.Join(listed, ", ") + "\n"
 }
 
 // namesInPlay returns the code names in what has lately been asked, said, run and written.

@@ -40,6 +40,9 @@ func (p *page) overview(most int) string {
 	case s.branch.Text != "":
 		add("Branch, as last seen: %s", oneLine(s.branch.Text, 200))
 	}
+	if (p.Disk == nil || p.Disk.Git == nil) && s.lastEdit > 0 {
+		add("The last edit was at %s, and %s.", lineID(s.lastEdit), s.lastCommitNote())
+	}
 	edited := s.edited.list()
 	left := max(len(edited)-most, 0)
 	title := "Files edited in this session"
@@ -47,7 +50,7 @@ func (p *page) overview(most int) string {
 		title += fmt.Sprintf(" (the %d before these are left out)", left)
 	}
 	list(title, byFolder(edited[left:], p.dir), most)
-	list("The latest run of each check, oldest first", checkLines(s.checks, most/8), most)
+	list("The latest run of each check, oldest first", s.checkLines(most/8), most)
 	if s.planning {
 		add("Plan mode is on: change nothing but the plan until the user approves it.")
 	}
@@ -62,6 +65,13 @@ func (p *page) overview(most int) string {
 		return ""
 	}
 	return fenced(strings.Join(lines, "\n"))
+}
+
+func (s *state) lastCommitNote() string {
+	if s.lastCommit == 0 {
+		return "no commit was seen"
+	}
+	return "the last commit at " + lineID(s.lastCommit)
 }
 
 func oneLineEach(texts []string) (lines []string) {
@@ -96,16 +106,16 @@ func byFolder(files []Item, dir string) (lines []string) {
 }
 
 // checkLines gives the newest failures and the newest passes, with limit of each at most.
-func checkLines(checks []check, limit int) (lines []string) {
+func (s *state) checkLines(limit int) (lines []string) {
 	failures, passes := 0, 0
-	for _, c := range slices.Backward(checks) {
+	for _, c := range slices.Backward(s.checks) {
 		count := &passes
 		if c.failure != "" {
 			count = &failures
 		}
 		*count++
 		if *count <= limit {
-			lines = append(lines, lineID(c.Line)+" "+c.String())
+			lines = append(lines, lineID(c.Line)+" "+s.outcomeOf(c))
 		}
 	}
 	if failures > limit {
@@ -115,14 +125,18 @@ func checkLines(checks []check, limit int) (lines []string) {
 	return lines
 }
 
-func (c check) String() string {
-	switch {
-	case c.failure != "":
-		return c.Text + " failed with " + quoted(escapeTags(c.failure))
-	case c.unconfirmed:
-		return c.Text + " showed no failure, though a pipe hid its exit code"
+// outcomeOf says how a check ended, and whether the files have changed since.
+func (s *state) outcomeOf(c check) string {
+	outcome := " passed"
+	if c.failure != "" {
+		outcome = " failed with " + quoted(escapeTags(c.failure))
+	} else if c.unconfirmed {
+		outcome = " showed no failure, though a pipe hid its exit code"
 	}
-	return c.Text + " passed"
+	if s.lastEdit > c.Line {
+		outcome += " (before later edits)"
+	}
+	return quoted(escapeTags(oneLine(c.Text, 160))) + outcome
 }
 
 // label gives a task's state, and its ID if the host knows it by one.

@@ -209,7 +209,7 @@ func changedBy(call *session.Call, effect shell.Effect) []string {
 func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect)}
 	if !r.Pruned[strings.ToLower(call.ID)] && !prune.IsPlaceholder(call.Output) {
-		e.text = call.Output
+		e.text = withoutReminder(call.Output)
 	}
 	r.latestCalls = append(r.latestCalls, r.hold(e))
 	following := entry{line: call.Line, id: call.ID}
@@ -232,6 +232,15 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 	}
 }
 
+// withoutReminder drops what a host has added at the end of a result, which would pass for a part of it.
+func withoutReminder(result string) string {
+	at := strings.LastIndex(result, "\n<system-reminder>")
+	if at >= 0 && strings.HasSuffix(strings.TrimSpace(result), "reminder>") {
+		return result[:at]
+	}
+	return result
+}
+
 // addResponse keeps the user's answer to a question, or their refusal of a call.
 func (r *Record) addResponse(call *session.Call) {
 	e := &entry{kind: request, line: call.Line, id: call.ID, text: call.Said}
@@ -251,7 +260,7 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 	case session.Report:
 		r.hold(&entry{kind: report, line: step.Line, title: "A report", about: a.Name, text: a.Text})
 	case session.Note:
-		if strings.TrimSpace(a.Text) != "" {
+		if strings.TrimSpace(a.Text) != "" && !strings.Contains(a.Text, host.FullCheckpointStart) {
 			r.hold(&entry{kind: note, line: step.Line, title: "The client said", text: a.Text})
 		}
 	case session.Image:

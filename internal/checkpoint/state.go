@@ -23,10 +23,12 @@ type state struct {
 	commits        []Item
 	// lastCommit is the line of the latest, whether or not its hash is known.
 	lastCommit int
-	edited     editedFiles
-	tasks      []task
-	jobs       []job
-	checks     []check
+	// lastEdit is the line of the latest change to a file.
+	lastEdit int
+	edited   editedFiles
+	tasks    []task
+	jobs     []job
+	checks   []check
 
 	planning         bool
 	planFile         Item
@@ -92,6 +94,7 @@ func (s *state) endJob(id string) {
 func (s *state) addCall(call *session.Call, effect shell.Effect) {
 	for _, path := range changedBy(call, effect) {
 		s.edited.add(path, call.Line)
+		s.lastEdit = call.Line
 	}
 	s.addCheck(call, effect)
 	s.addCommit(call, effect)
@@ -150,12 +153,13 @@ func (s *state) addCheck(call *session.Call, effect shell.Effect) {
 	if effect.Broke == 0 && effect.Did&(shell.Check|shell.Run|shell.Commit|shell.Format) == 0 {
 		return
 	}
-	latest := check{Item: itemFor(call, describe(call)), unconfirmed: effect.Unconfirmed}
+	latest := check{Item: itemFor(call, ""), unconfirmed: effect.Unconfirmed}
 	latest.isRun = effect.Tried&shell.Check == 0
 	for _, name := range effect.Checks {
 		// A move to the folder that the agent is in changes nothing.
 		latest.names = append(latest.names, strings.TrimSuffix(name, shell.InFolder+s.dir))
 	}
+	latest.Text = strings.Join(latest.names, "; ")
 	for i := range s.checks {
 		c := &s.checks[i]
 		c.names = slices.DeleteFunc(c.names, func(name string) bool { return slices.Contains(latest.names, name) })
