@@ -1,6 +1,8 @@
 package hooks
 
 import (
+	"errors"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,7 +34,9 @@ func handlerFor(event claude.Event) func(*engine.Session, Payload) (Reply, error
 
 func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 	j, err := s.Gate(payload.ask())
-	if err != nil {
+	if errors.Is(err, engine.ErrAnswered) {
+		return Reply{}, nil
+	} else if err != nil {
 		return Reply{}, err
 	}
 	reply := Reply{Judgement: &j}

@@ -13,6 +13,9 @@ const (
 	Cooldown Rule = "cooldown"
 	AtIdle   Rule = "idle"
 	Cold     Rule = "cold"
+	// LittleToFree holds back one that would leave most of the context, and CalledOff one that has just failed.
+	LittleToFree Rule = "little-to-free"
+	CalledOff    Rule = "called-off"
 )
 
 // A Lull is a point at which we could start a compaction ourselves.

@@ -157,7 +157,7 @@ func (p *page) shareOutRoom(room int) (files string) {
 	}
 	p.shareOut(g.results, share(resultsShare), maxResult)
 	p.giveInTurn(g.conclusions, room)
-	p.giveInTurn(g.earlierSkills, share(earlierSkillsShare))
+	p.shareOut(g.earlierSkills, share(earlierSkillsShare), room)
 
 	headroom := min(share(100-usualShare), p.left)
 	p.left -= headroom

@@ -62,10 +62,8 @@ func upgradeClaude(t *testing.T, release, old string) {
 	if after := stored(); after != before || !strings.Contains(after, numbers(3000)) {
 		t.Errorf("the archive and the history were\n%s\nand are\n%s", before, after)
 	}
-	if release == firstRelease {
-		report, _ := c.command(installed, "doctor").Output()
-		c.expect(string(report), "is out of date", "run `should-compact install`")
-	}
+	report, _ := c.command(installed, "doctor").Output()
+	c.expect(string(report), "is out of date", "run `should-compact install`")
 	for round, summarised := range []bool{release == firstRelease, false} {
 		served := len(c.model.steps)
 		c.model.script(c.commitAt(87_000, 3*(round+1)))

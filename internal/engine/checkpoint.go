@@ -10,7 +10,6 @@ import (
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
 	"should-compact/internal/workspace"
-	"should-compact/seam"
 	"should-compact/session"
 )
 
@@ -113,6 +112,9 @@ func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text str
 		return nil, "", err
 	}
 	keep := s.keep(s.judge(tail.Tail, &state).Moment.Limits)
+	if state.Threshold > 0 || state.Overflowed > 0 {
+		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
+	}
 	return r.short, s.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), nil
 }
 
@@ -141,16 +143,4 @@ func (s *Session) fullCheckpoint(r reading, options checkpoint.Options) string {
 		options.Disk = workspace.Read(cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
 	}
 	return r.Full(options)
-}
-
-// keep returns the size of a full checkpoint. In a small window, or under a small budget, it is less than the setting.
-func (r Rules) keep(limits seam.Limits) int {
-	keep := int(r.Settings.Keep)
-	if limits.Wall > 0 {
-		keep = min(keep, limits.Wall/4)
-	}
-	if limits.Budget > 0 {
-		keep = min(keep, limits.Budget/2)
-	}
-	return keep
 }

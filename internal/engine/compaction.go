@@ -13,12 +13,10 @@ import (
 	"should-compact/session"
 )
 
-// expect notes that a compaction is about to happen, and whose it is.
-func (s *Session) expect(j Judgement, origin store.Origin, state *store.State) {
-	now := s.Process.Now()
-	state.Expected = store.Expected{At: now, Origin: origin, Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
-	state.Passed(now)
-	state.Compacted.Awaits = ""
+// expected describes a compaction that is about to happen, and says whose it is.
+func (s *Session) expected(j Judgement, origin store.Origin) store.Expected {
+	return store.Expected{At: s.Process.Now(), Origin: origin, Tokens: j.Moment.Size, Score: j.Score,
+		Model: j.Model.Name}
 }
 
 // A Landing is a host's report that it has compacted.
@@ -66,7 +64,7 @@ func (s *Session) gotCheckpointAlone(landing Landing, state *store.State) bool {
 		return state.Compacted.NoSummary
 	}
 	expected := state.Expected
-	return expected.Kept > 0 && !expected.Summarised && s.Process.Now().Sub(expected.At).Abs() < store.MaxSummaryTime
+	return expected.Kept > 0 && !expected.Summarised && state.UnderWay(s.Process.Now())
 }
 
 // recordLanding notes a compaction in the state and the history, unless its twin report has.
@@ -80,7 +78,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 			return
 		}
 		now, expected := s.Process.Now(), state.Expected
-		unseen := now.Sub(expected.At).Abs() > store.MaxSummaryTime
+		unseen := !state.UnderWay(now)
 		if unseen {
 			j := s.judge(tail, state)
 			expected = store.Expected{Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
@@ -102,7 +100,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept, NoSummary: entry.NoSummary,
 		}
 		previous = state.Compacted.At
-		state.Compacted, state.Expected = last, store.Expected{}
+		state.Land(last)
 		state.Prompt, state.Batch = "", nil
 	})
 	if err == nil && entry.IsCompaction() {

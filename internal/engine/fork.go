@@ -142,13 +142,13 @@ func (s *Session) sessionBefore() *Session {
 		earlier := 0
 		_, _ = s.Host.Read(other.Transcript, options, func(step session.Step) bool {
 			if step.ID == first.ID && earlier > 0 {
-				other.forkedAt = step.Line
+				other.endsAt = step.Line
 			}
 			earlier++
 			// A session that began after that compaction cannot have made it.
 			return step.ID != first.ID && (earlier > 1 || first.Time.IsZero() || !step.Time.After(first.Time))
 		})
-		if other.forkedAt > 0 {
+		if other.endsAt > 0 {
 			return other
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"should-compact/internal/host"
@@ -23,6 +24,9 @@ type Ask struct {
 // Gate answers an ask, and records it. With an error the ask must pass: without
 // a record of this one, a recovery could not be told from it.
 func (s *Session) Gate(ask Ask) (j Judgement, err error) {
+	if state, _ := s.state(); s.runsOthersHooks(&state) { // an error comes up again below
+		return j, ErrAnswered
+	}
 	tail, behind, err := s.tailAtAsk(ask)
 	if err != nil {
 		return j, err
@@ -43,15 +47,7 @@ func (s *Session) Gate(ask Ask) (j Judgement, err error) {
 		}
 		state.Asked, state.AskedIn = asked, ask.Turn
 		state.Repeated = time.Time{}
-		offered := state.Expected
-		state.Expected = store.Expected{}
-		if !j.Block {
-			s.expect(j, s.originOf(j, ask, c), state)
-		}
-		// The plugin holds a checkpoint to put after this summary. Any other that it was given went unused.
-		if !j.Block && offered.Summarised && s.Process.Now().Sub(offered.At).Abs() < time.Minute {
-			state.Expected = offered
-		}
+		s.offerSummary(j, s.originOf(j, ask, c), state)
 		s.noteVerdict(j, state)
 		lastCompaction = state.Compacted.At
 	})
@@ -70,6 +66,30 @@ func (s *Session) Gate(ask Ask) (j Judgement, err error) {
 	return j, nil
 }
 
+// ErrAnswered says that the plugin has our checkpoint, and that the ask is only made for the sake of other hooks.
+var ErrAnswered = errors.New("this compaction has been answered")
+
+// justOffered reports whether the plugin is still busy with the last checkpoint that it was given.
+func (s *Session) justOffered(state *store.State) bool {
+	return s.Process.Now().Sub(state.Expected.At).Abs() < time.Minute
+}
+
+func (s *Session) runsOthersHooks(state *store.State) bool {
+	return state.Expected.RunsHooks && s.justOffered(state)
+}
+
+// offerSummary notes the gate's answer to an ask.
+func (s *Session) offerSummary(j Judgement, origin store.Origin, state *store.State) {
+	switch {
+	case j.Block:
+		state.Withdraw()
+	case state.Expected.Summarised && s.justOffered(state):
+		// The plugin holds a checkpoint to put after this summary. Any other that it was given went unused.
+	default:
+		state.Offer(s.expected(j, origin))
+	}
+}
+
 // decideAsk judges an ask. behind is set when the transcript has not caught up with it.
 func (s *Session) decideAsk(ask Ask, tail host.Tail, behind bool, state *store.State) (Judgement, circumstances) {
 	j, c := s.judge(tail.Tail, state), s.circumstances(tail.Tail, state)
@@ -77,8 +97,8 @@ func (s *Session) decideAsk(ask Ask, tail host.Tail, behind bool, state *store.S
 	// After Esc or an API error the same reply is still the last, but the ask is in a new turn.
 	sameTurn := ask.Turn == state.AskedIn || ask.Turn == "" || state.AskedIn == ""
 	c.askedTwice = sameTurn && lastReplyID(tail.Tail) == state.Asked
-	if request := state.Requested; ask.Trigger == Automatic && s.pending(state) && midTurn(request.Origin) {
-		c.requested = request.Origin
+	if ask.Trigger == Automatic && s.pending(state, tail.Tail) && midTurn(state.Requested.Origin) {
+		c.requested = state.Requested.Origin
 	}
 	c.behind, c.delegating = behind, s.delegating(tail)
 	s.answer(&j, c)

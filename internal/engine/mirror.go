@@ -15,9 +15,6 @@ import (
 
 // This file does, for a host that is a [host.Mirror], what hooks do for another.
 
-// claimWindow is how soon after our request a compaction must start to count as ours.
-const claimWindow = 10 * time.Second
-
 // receive takes in the messages that came with the event, and returns the call whose result it brings.
 func (x *exchange) receive() (finished session.Call, err error) {
 	mirror, ok := x.Host.(host.Mirror)
@@ -38,7 +35,7 @@ func (x *exchange) receive() (finished session.Call, err error) {
 			state.Dir = x.Client.Dir
 		}
 		if got.Undone {
-			state.Compacted = store.Compacted{}
+			state.Undo()
 		}
 		x.reported().noteIn(state)
 	})
@@ -67,7 +64,7 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 	err := x.update(func(state *store.State) {
 		request, delay := state.Requested, step.Time.Sub(state.Requested.At)
 		if request.At.After(state.Compacted.At) &&
-			(step.ID == request.ID || delay > -time.Second && delay < claimWindow) {
+			(step.ID == request.ID || delay > -time.Second && delay < store.MaxStartTime) {
 			state.Expected.Origin = request.Origin
 			before = state.Expected.Tokens
 		}
@@ -93,7 +90,8 @@ func (x *exchange) saveRestoration(compaction session.Step, short string) error 
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
 		if r, err := x.readInFull(); err == nil { // the short one has reported any fault
-			short = cmp.Or(x.fullCheckpoint(r, checkpoint.Options{Tokens: shrinking(keep, before)}), short)
+			keep = withinFreeRoom(shrinking(keep, before), freeRoom(r, &state))
+			short = cmp.Or(x.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), short)
 		}
 	}
 	return x.files.SaveRestoration(short)
@@ -108,23 +106,10 @@ func (x *exchange) rewriteRequest() error {
 	return x.hidePruned()
 }
 
-// compactingMirror answers the start of a compaction with the full checkpoint,
-// or else adds the short one to the summary prompt.
-func (x *exchange) compactingMirror() error {
-	started := x.Process.Now()
-	tail, err := x.tail()
-	if err != nil {
-		return err
-	}
-	var j Judgement
-	err = x.update(func(state *store.State) {
-		j = x.judge(tail.Tail, state)
-		x.expect(j, "", state)
-	})
-	if err == nil && x.instant() && !x.partial {
-		err = x.offerCheckpoint(j, tail.Tail, "", false, started)
-	}
-	if x.response.Conversation != nil || x.Settings.DryRun {
+// instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
+func (x *exchange) instructSummary(j Judgement) error {
+	err := x.update(func(state *store.State) { state.Offer(x.expected(j, "")) })
+	if x.Settings.DryRun {
 		return err
 	}
 	c, readErr := x.Checkpoint()

@@ -14,19 +14,20 @@ import (
 type ModelReport struct {
 	Name   string
 	Window int
-	// Threshold is the size at which the host would compact.
-	Threshold int
+	// Threshold is the size at which the host would compact, and Overhead that of its system prompt and tools.
+	Threshold, Overhead int
 }
 
 func (r ModelReport) noteIn(state *store.State) {
 	if r.Name != "" && state.Model != "" && r.Name != state.Model {
-		state.Window, state.Threshold = 0, 0
+		state.Window, state.Threshold, state.Overflowed = 0, 0, 0
 	}
 	state.Model = cmp.Or(r.Name, state.Model)
 	if r.Window > 0 && r.Window != state.Window {
 		state.Threshold = 0
 	}
 	state.Threshold = cmp.Or(r.Threshold, state.Threshold)
+	state.Overhead = cmp.Or(r.Overhead, state.Overhead)
 	if r.Window > 0 {
 		state.Window = r.Window
 		state.Changed, state.ChangedAfter = false, ""
@@ -38,7 +39,7 @@ func (s *Session) ModelChanged(name string) error {
 	tail, _ := s.tail() // a fork has no transcript yet, and so no reply to discount
 	return s.update(func(state *store.State) {
 		state.Model, state.Window, state.Threshold = name, 0, 0
-		state.PeakModel, state.Peak = "", 0
+		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
 		state.Changed, state.ChangedAfter = true, lastReplyID(tail.Tail)
 	})
 }
@@ -73,6 +74,9 @@ func modelOf(tail session.Tail, state *store.State) seam.Model {
 		}
 	}
 	model.Peak = state.Peak
+	if state.Peak > state.Overflowed {
+		state.Overflowed = 0
+	}
 	if state.Window == 0 || model.Name == "" {
 		model.Name = cmp.Or(state.PeakModel, state.Model)
 	}

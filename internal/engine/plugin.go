@@ -23,7 +23,8 @@ const (
 	OnTurnEnd    EventType = "turn_end"   // the agent has stopped
 	OnTimer      EventType = "timer"      // a [Response.Timer] has run out
 	OnAnswer     EventType = "answer"     // a model has answered a [Response.Question]
-	OnDeclined   EventType = "declined"   // the plugin dropped a [Response.Compact]
+	OnDeclined   EventType = "declined"   // the plugin dropped a [Response.Compact] or a [Conversation]
+	OnRewound    EventType = "rewound"    // the user has rewound to a checkpoint, which takes it away
 	OnCompacting EventType = "compacting" // a compaction is starting
 	OnCompacted  EventType = "compacted"  // it is over
 	OnCommand    EventType = "command"    // the user ran one of ours
@@ -37,8 +38,10 @@ type Ability string
 
 // The abilities.
 const (
-	CanReplace Ability = "replace" // put a [Conversation] in place of the host's
-	CanStart   Ability = "start"   // start a compaction in the middle of a turn
+	CanReplace  Ability = "replace"   // put a [Conversation] in place of the host's
+	CanStart    Ability = "start"     // start a compaction in the middle of a turn
+	CanHandBack Ability = "hand_back" // keep the last step, as messages after a checkpoint
+	CanRunHooks Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
 )
 
 func (e Event) can(ability Ability) bool { return slices.Contains(e.Can, ability) }
@@ -50,10 +53,11 @@ type Event struct {
 	Model                                             ModelReport
 	Windows                                           map[string]int
 	Can                                               []Ability
-	Last                                              string
+	Last, LastCall                                    string
 	Thinking                                          int
 	Delivery                                          host.Delivery
 	Cold, Interactive, Subagent, Occupied, Unfinished bool
+	Restricted                                        bool
 }
 
 // A Response is what the plugin should do. A zero field asks for nothing.
@@ -139,12 +143,10 @@ func (x *exchange) dispatch(mirrored bool, finished session.Call) error {
 	case OnAnswer:
 		return x.answered()
 	case OnDeclined:
-		// Forgotten, so that it starts no cooldown.
-		return x.update(func(state *store.State) { state.Requested = store.Requested{} })
+		return x.declined()
+	case OnRewound:
+		return x.restoreAfterRewind()
 	case OnCompacting:
-		if mirrored {
-			return x.compactingMirror()
-		}
 		return x.compacting()
 	case OnCompacted:
 		if !mirrored {
@@ -233,7 +235,8 @@ func (x *exchange) command() error {
 		x.response.Text = "There is no conversation to judge yet."
 	case x.event.Name == "compact-now":
 		x.response.Text = "Compacting now, at " + status.Line + "."
-		return x.update(func(state *store.State) { x.request(status.Judgement, store.ByCommand, state) })
+		tail, _ := x.tail() // it has just been read
+		return x.update(func(state *store.State) { x.request(status.Judgement, store.ByCommand, tail.Tail, state) })
 	default:
 		x.response.Text = "this session\n" + status.Table()
 	}

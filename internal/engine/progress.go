@@ -18,6 +18,7 @@ func (s *Session) circumstances(tail session.Tail, state *store.State) circumsta
 	c := circumstances{
 		subagent: s.Agent != "", occupied: state.Running > 0,
 		since: s.progress(tail, state), now: s.Process.Now(), last: state.Compacted.At,
+		overhead: state.Overhead, calledOffAt: state.CalledOffAt,
 	}
 	if c.last.IsZero() && startsAtCompaction(tail) {
 		c.last = tail.Steps[0].Time

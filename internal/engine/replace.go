@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,17 +14,20 @@ import (
 	"should-compact/internal/install"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
+	"should-compact/seam"
 	"should-compact/session"
 )
 
-// This file answers a compaction with the full checkpoint. Whatever goes wrong, the
-// plugin gets no conversation, and the host writes its own summary.
+// This file answers a compaction with the full checkpoint. If that goes wrong, one that
+// we started is called off, and for any other the host writes its own summary.
 
 // A Conversation takes the place of the host's.
 type Conversation struct {
 	Text string
 	// AfterSummary is set when the host is to write its summary first.
 	AfterSummary bool
+	// HandBack is set when the text lacks the last step, which the plugin is to keep.
+	HandBack bool
 }
 
 // precompute is the trigger of a summary that a host prepares ahead of need.
@@ -38,46 +43,90 @@ func (x *exchange) replaces() bool {
 // instant reports whether a compaction takes no summary.
 func (x *exchange) instant() bool { return x.replaces() && !x.Settings.Summary }
 
-// compacting answers the start of a compaction, in a host with hooks.
+// A compaction is one that a host has begun.
+type compaction struct {
+	Judgement
+	tail    session.Tail
+	state   store.State
+	started time.Time
+	origin  store.Origin
+	// summarised is set when the host is to write a summary too, and automatic when a request to the model follows.
+	summarised, automatic bool
+	// ours is set when it is the one that we asked for.
+	ours bool
+}
+
+// compacting answers the start of a compaction, in any host.
 func (x *exchange) compacting() error {
-	started := x.Process.Now()
-	ask := Ask{Trigger: Trigger(x.event.Name), Turn: x.event.Turn, Instructions: x.event.Text, Payload: x.event.Name}
-	if !x.replaces() || ask.Trigger == precompute {
+	hasHooks := x.Client.Gate != nil
+	if hasHooks && (!x.replaces() || Trigger(x.event.Name) == precompute) {
 		x.response.Skip = x.instant()
 		return nil
 	}
-	tail, err := x.completeTail()
-	if err != nil {
-		return err
-	}
-	state, err := x.state()
-	if err != nil {
-		return err
-	}
-	x.reported().noteIn(&state)
-	j, c := x.decideAsk(ask, tail, false, &state)
-	if j.Block {
+	c, err := x.beginCompaction()
+	switch {
+	case err != nil: // it cannot be answered
+	case c.Block:
 		return nil // the hook is asked next, and vetoes it
+	case hasHooks, x.instant() && !x.partial:
+		err = x.offerCheckpoint(&c)
 	}
-	// Instructions from the user are for a summary, so they get one.
-	origin := x.originOf(j, ask, c)
-	summarised := x.Settings.Summary || origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""
-	err = x.offerCheckpoint(j, tail.Tail, origin, summarised, started)
-	// The gate will not be asked, so record its answer, unless we recorded a decision when we started this.
-	if err == nil && !summarised && c.requested == "" {
-		x.recordDecision(j, "pass", j.Decision.Rule, state.Compacted.At)
+	switch {
+	case x.response.Conversation != nil:
+		return nil
+	case !hasHooks:
+		return errors.Join(err, x.instructSummary(c.Judgement))
+	case c.ours && c.state.Requested.Optional:
+		x.response.Skip = true
+		x.notifyFault("A compaction was called off, as %v. The client keeps its own timing.", err)
+		return errors.Join(err, x.update(func(state *store.State) { state.CallOff() }))
 	}
 	return err
 }
 
+// beginCompaction judges the moment, and works out whose compaction it is.
+func (x *exchange) beginCompaction() (c compaction, err error) {
+	c.started = x.Process.Now()
+	ask := Ask{Trigger: Trigger(x.event.Name), Turn: x.event.Turn, Instructions: x.event.Text, Payload: x.event.Name}
+	tail, readErr := x.completeTail()
+	c.tail, c.automatic = tail.Tail, ask.Trigger == Automatic
+	c.state, err = x.state()
+	x.reported().noteIn(&c.state)
+	c.ours = x.pending(&c.state, c.tail) && (c.automatic || originMarked(ask.Instructions) != store.ByUser)
+	if err != nil || readErr != nil {
+		return c, errors.Join(err, readErr)
+	}
+	if x.Client.Gate == nil { // such a host says whose it was once it has landed
+		c.Judgement = x.judge(c.tail, &c.state)
+	} else {
+		var asked circumstances
+		c.Judgement, asked = x.decideAsk(ask, tail, false, &c.state)
+		c.origin = x.originOf(c.Judgement, ask, asked)
+		// Instructions from the user are for a summary, so they get one.
+		c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""
+	}
+	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
+	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.
+	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.Threshold, c.state.Window))
+	c.overflowed = c.overflowed || c.automatic && early && !c.ours && !c.armed
+	if reply := c.tail.LastReply(); c.overflowed && reply != nil {
+		c.state.Overflowed = reply.Tokens
+	}
+	return c, nil
+}
+
 // completeTail waits until the transcript holds all that the conversation does.
 func (x *exchange) completeTail() (tail host.Tail, err error) {
+	if x.received != nil {
+		return x.tail()
+	}
 	// Something that the user typed during the step can follow the last message, so also wait for one more write.
 	x.awaitWrite(disk.Size(x.Transcript), time.Now().Add(usualLag))
 	caughtUp := false
 	x.await(func() bool {
 		tail, err = x.tail()
-		caughtUp = x.event.Last == "" || slices.Contains(tail.Records, x.event.Last)
+		caughtUp = (x.event.Last == "" || slices.Contains(tail.Records, x.event.Last)) &&
+			(x.event.LastCall == "" || hasResult(tail.Tail, x.event.LastCall))
 		return err != nil || caughtUp
 	})
 	if err == nil && !caughtUp {
@@ -86,57 +135,75 @@ func (x *exchange) completeTail() (tail host.Tail, err error) {
 	return tail, err
 }
 
-// offerCheckpoint builds the checkpoint for a compaction that began at started, and notes that it is on its way.
-func (x *exchange) offerCheckpoint(j Judgement, tail session.Tail, origin store.Origin, summarised bool,
-	started time.Time) error {
-	const leastKeep = 2000
-	size := j.Moment.Size
-	keep := shrinking(x.keep(j.Moment.Limits), size)
+// offerCheckpoint builds the checkpoint for a compaction, and notes that it is on its way.
+func (x *exchange) offerCheckpoint(c *compaction) error {
 	switch {
-	case tail.LastReply() == nil:
+	case c.tail.LastReply() == nil:
 		return errors.New("there has been no reply since the last compaction")
-	case tail.Gaps != nil:
-		return errors.New("of the transcript, " + tail.Gaps[0])
-	case keep < leastKeep:
-		return errLittleSaved
+	case c.tail.Gaps != nil:
+		return errors.New("in the transcript, " + c.tail.Gaps[0])
 	}
 	r, err := x.readInFull()
 	if err != nil {
 		return err
 	}
-	text := x.fullCheckpoint(r, checkpoint.Options{Tokens: keep})
+	const leastKeep = 2000
+	options, size := x.optionsFor(c, r), c.Moment.Size
+	text := x.fullCheckpoint(r, options)
 	kept := r.Tokens(text)
 	switch {
-	case text == "", size > 0 && kept+unanswered(tail) > size*3/4:
+	case text == "", options.Tokens < leastKeep, size > 0 && kept+unanswered(c.tail) > size*3/4:
 		return errLittleSaved
-	case x.Process.Now().Sub(started) > install.CompactionTimeout*time.Millisecond*9/10:
+	case x.Process.Now().Sub(c.started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
 	lists := r.short()
 	x.logError(x.remember(lists.Facts()))
+	offer := x.expected(c.Judgement, c.origin)
+	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
+	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.can(CanRunHooks)
 	err = x.update(func(state *store.State) {
 		x.reported().noteIn(state)
-		x.expect(j, origin, state)
-		state.Expected.At, state.Expected.Kept = started, kept
-		state.Expected.Summarised, state.Expected.Messages = summarised, lists.Messages
+		state.Overflowed = c.state.Overflowed
+		state.Offer(offer)
 	})
 	if err != nil {
 		return err
 	}
-	x.response.Conversation = &Conversation{Text: text, AfterSummary: summarised}
-	if !summarised {
-		x.notify("Compacted from %s tokens to a checkpoint of %s. Nothing was summarised.",
-			tokens.ShortOr(size, "an unknown number of"), tokens.Short(kept))
+	x.response.Conversation = &Conversation{Text: text, AfterSummary: c.summarised, HandBack: options.HandedBack}
+	if c.summarised {
+		return nil
+	}
+	x.notify("Compacted from %s tokens to a checkpoint of %s. Nothing was summarised.",
+		tokens.ShortOr(size, "an unknown number of"), tokens.Short(kept))
+	// The gate will not judge it, so record its answer, unless we recorded a decision when we started this.
+	if x.Client.Gate != nil && (!c.ours || !c.automatic) {
+		x.recordDecision(c.Judgement, "pass", c.Decision.Rule, c.state.Compacted.At)
 	}
 	return nil
 }
 
-// shrinking lowers the size of a checkpoint, so that it makes a context of a known size clearly smaller.
-func shrinking(keep, size int) int {
-	if size == 0 {
-		return keep
+// optionsFor sizes a compaction's checkpoint, and says what it can leave to the host.
+func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
+	free, unread := freeRoom(r, &c.state), r.UnreadTokens()
+	keep := withinFreeRoom(shrinking(x.keep(c.Moment.Limits), c.Moment.Size), free)
+	options := checkpoint.Options{Tokens: keep, RepeatsHost: c.automatic && !c.summarised}
+	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
+	keepsStep := x.event.can(CanHandBack) && c.hasRoomFor(unread, r)
+	options.HandedBack = options.RepeatsHost && (!r.EndsInCalls() || keepsStep)
+	if options.HandedBack {
+		options.Tokens = min(keep, max(keep-unread, keep/2, summaryTokens))
 	}
-	return min(keep, size*2/5)
+	return options
+}
+
+// hasRoomFor reports whether a request could hold the last step whole, after the smallest of checkpoints.
+func (c *compaction) hasRoomFor(step int, r reading) bool {
+	limit := cmp.Or(c.state.Threshold, c.state.Window, math.MaxInt32)
+	if c.overflowed {
+		limit = min(limit, c.Moment.Size*9/10)
+	}
+	return min(r.Overhead(), cmp.Or(c.state.Overhead, math.MaxInt32))+summaryTokens+step < limit
 }
 
 // unanswered returns the size of a new prompt, which stays in the conversation.

@@ -58,6 +58,10 @@ type circumstances struct {
 	forecast                                 bool
 	askedTwice, behind, delegating, subagent bool
 	occupied                                 bool
+	// restricted is set when the plugin has not seen that it can replace the conversation.
+	restricted bool
+	// overhead is the host's count of what no compaction can free, and calledOffAt the size at which one failed.
+	overhead, calledOffAt int
 	// requested is the origin of a compaction that we have just started mid-turn, or "".
 	requested store.Origin
 	// since is the progress since the last compaction, and last the time of that or of a request for one.
@@ -153,7 +157,31 @@ func (r Rules) atIdle(j *Judgement, c circumstances) seam.Trigger {
 	if r.Settings.Idle == config.Never {
 		return seam.Trigger{Rule: seam.Disabled, Reason: "idle is off"}
 	}
-	return seam.Idle(j.Moment, j.Score, r.lull(j, c))
+	trigger := seam.Idle(j.Moment, j.Score, r.lull(j, c))
+	// Timing alone loses more than the host's own, as it makes more summaries.
+	cannotReplace := c.restricted || r.Client.InstalledIn != "" && !j.starts
+	wantsSummaries := j.armed || r.Settings.Summary || r.Settings.Keep == 0
+	if (trigger.Compact || trigger.Wait > 0) && cannotReplace && !wantsSummaries {
+		return seam.Trigger{Rule: seam.Unarmed, Reason: "the plugin cannot replace the conversation here"}
+	}
+	return unlessFutile(trigger, j, c)
+}
+
+// unlessFutile holds back a compaction that would free too little, or that has just been called off.
+func unlessFutile(trigger seam.Trigger, j *Judgement, c circumstances) seam.Trigger {
+	const retryAfter = 10_000 // tokens
+	size, lowest := j.Moment.Size, c.overhead+summaryTokens
+	if c.since != nil && c.since.Tokens > 0 {
+		lowest = max(lowest, size-c.since.Tokens) // where the last one landed
+	}
+	switch {
+	case !trigger.Compact: // there is none to hold back
+	case size-lowest < size/5:
+		return seam.Trigger{Rule: seam.LittleToFree, Reason: "about " + tokens.Short(lowest) + " tokens would remain"}
+	case c.calledOffAt > 0 && size < c.calledOffAt+retryAfter:
+		return seam.Trigger{Rule: seam.CalledOff, Reason: "one was called off at " + tokens.Short(c.calledOffAt)}
+	}
+	return trigger
 }
 
 // atNextStep decides whether to compact before the next model call: by letting
@@ -169,7 +197,7 @@ func (r Rules) atNextStep(j *Judgement, c circumstances) seam.Trigger {
 			Rule: seam.UnderBudget, Reason: "the host starts none under " + tokens.Short(r.Client.LeastStart),
 		}
 	}
-	return seam.MidTurn(j.Moment, j.Score, int(r.Settings.Threshold), r.lull(j, c))
+	return unlessFutile(seam.MidTurn(j.Moment, j.Score, int(r.Settings.Threshold), r.lull(j, c)), j, c)
 }
 
 // onColdReturn decides whether to compact before a prompt that finds the prompt cache expired.
@@ -177,5 +205,5 @@ func (r Rules) onColdReturn(j *Judgement, c circumstances, keep int) seam.Trigge
 	lull := r.lull(j, c)
 	trigger := seam.ColdReturn(j.Moment, j.Score, keep, lull)
 	trigger.Compact = trigger.Compact && j.Moment.Size >= r.Client.LeastStart && !r.Client.AutoCompactOff()
-	return trigger
+	return unlessFutile(trigger, j, c)
 }

@@ -14,8 +14,8 @@ type Session struct {
 	files store.Session
 	// received is the tail that a plugin has sent, which is ahead of our copy.
 	received *host.Tail
-	// forkedAt, unless zero, is the line before which its contents are wanted, as a fork has the rest.
-	forkedAt int
+	// endsAt, unless zero, is the line before which its contents are wanted: the rest is a fork's, or was rewound.
+	endsAt int
 }
 
 // tail reads the end of the session.
@@ -49,6 +49,9 @@ func (s *Session) read(options host.ReadOptions, visit func(session.Step) bool) 
 // reaches reports whether a step had begun by the moment that is meant.
 func (s *Session) reaches(step *session.Step) bool {
 	last := s.options.Line
+	if s.endsAt > 0 && step.Line >= s.endsAt {
+		return false
+	}
 	// A compaction is cited by its own line, and the moment meant is the one that it fell at.
 	return last == 0 || step.Line < last || step.Line == last && step.Kind != session.Compaction
 }
@@ -63,9 +66,7 @@ func (s *Session) each(visit func(session.Step) bool) error {
 func (s *Session) eachFrom(offset int64, visit func(session.Step) bool) error {
 	options := s.ReadOptions()
 	options.Offset, options.Contents = offset, true
-	_, err := s.Host.Read(s.Transcript, options, func(step session.Step) bool {
-		return (s.forkedAt == 0 || step.Line < s.forkedAt) && visit(step)
-	})
+	_, err := s.read(options, visit)
 	return err
 }
 

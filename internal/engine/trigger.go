@@ -15,21 +15,19 @@ import (
 	"should-compact/session"
 )
 
-// requestLifetime is how long a request that has not landed keeps another from being made.
-const requestLifetime = 3 * time.Minute
-
 // A CompactRequest has the plugin start a compaction. It carries a mark of its
 // origin, so a request that never lands cannot claim a later compaction.
 type CompactRequest struct {
 	ID, Instructions string
 	// Idle is set for one that is dropped if the user is back, and MidTurn for one after which the turn goes on.
 	Idle, MidTurn bool
+	// Optional is set for one that is called off if we cannot answer it, and not left to a summary.
+	Optional bool
 }
 
 // pending reports whether a compaction that we asked for has yet to land.
-func (s *Session) pending(state *store.State) bool {
-	requested := state.Requested.At
-	return requested.After(state.Compacted.At) && s.Process.Now().Sub(requested).Abs() < requestLifetime
+func (s *Session) pending(state *store.State, tail session.Tail) bool {
+	return state.Pending(s.Process.Now(), lastReplyID(tail))
 }
 
 // midTurn reports whether the turn goes on after a compaction of this origin.
@@ -71,9 +69,9 @@ func (x *exchange) compactIfIdle() error {
 		x.reported().noteIn(state)
 		j := x.judge(tail.Tail, state)
 		c := x.circumstances(tail.Tail, state)
-		c.occupied = c.occupied || x.event.Occupied
+		c.occupied, c.restricted = c.occupied || x.event.Occupied, x.event.Restricted
 		trigger := x.atIdle(&j, c)
-		x.startCompaction(j, trigger, store.ByIdle, state)
+		x.startCompaction(j, trigger, store.ByIdle, tail.Tail, state)
 		if trigger.Wait > 0 {
 			x.notify("Not compacting yet: %s.", trigger.Reason)
 			x.response.Timer = new(trigger.Wait + time.Millisecond)
@@ -105,6 +103,9 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 	}
 	return errors.Join(err, x.update(func(state *store.State) {
 		x.note(state)
+		if next != nil && !x.event.Occupied && x.Client.Gate != nil {
+			state.Withdraw() // such a host takes no prompt while it compacts
+		}
 		j, c := x.judge(tail, state), x.circumstances(tail, state)
 		// Of parallel calls, the last will ask again.
 		if !usable || !j.starts || j.Signals.OpenToolChain || x.event.Occupied && x.Client.Gate != nil {
@@ -117,7 +118,7 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 				trigger, origin = cold, store.ByCold
 			}
 		}
-		x.startCompaction(j, trigger, origin, state)
+		x.startCompaction(j, trigger, origin, tail, state)
 	}))
 }
 
@@ -150,12 +151,13 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 }
 
 // startCompaction records a trigger, and acts on it.
-func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin store.Origin, state *store.State) {
+func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin store.Origin, tail session.Tail,
+	state *store.State) {
 	x.Process.Debugf("rule %s decided compact=%t: %s", trigger.Rule, trigger.Compact, trigger.Reason)
 	switch {
 	case trigger.Rule == seam.UnderBudget, j.Moment.Size == 0:
 		return // most turns end like this, and would drown the history
-	case x.pending(state):
+	case x.pending(state, tail):
 		return // this plugin, or a second instance of it, has just asked
 	case !trigger.Compact:
 		x.recordDecision(j, "wait", trigger.Rule, state.Compacted.At)
@@ -163,7 +165,7 @@ func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin sto
 	}
 	x.recordDecision(j, "compact", trigger.Rule, state.Compacted.At)
 	if !x.Settings.DryRun {
-		x.request(j, origin, state)
+		x.request(j, origin, tail, state)
 		return
 	}
 	// At the wall every step would say it again.
@@ -173,22 +175,39 @@ func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin sto
 	}
 }
 
-func (x *exchange) request(j Judgement, origin store.Origin, state *store.State) {
+func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
 	now := x.Process.Now()
 	id := fmt.Sprintf("msg_should_compact_%s_%d", origin, now.UnixMilli())
-	state.Requested = store.Requested{At: now, Origin: origin, ID: id}
+	// Past its own threshold the host needs a compaction of some kind.
+	needed := state.Threshold > 0 && j.Moment.Size >= state.Threshold
+	optional := x.instant() && origin != store.ByCommand && !needed
+	state.Request(store.Requested{
+		At: now, Origin: origin, ID: id, After: lastReplyID(tail), Tokens: j.Moment.Size, Optional: optional,
+	})
 	if !x.instant() {
 		x.notify("Compacting at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
 	}
 	x.response.Compact = &CompactRequest{
 		ID: id, Instructions: originMark(origin), Idle: origin == store.ByIdle, MidTurn: midTurn(origin),
+		Optional: optional,
 	}
+}
+
+// declined ends a compaction that the plugin has dropped. With a reason, it failed or was vetoed.
+func (x *exchange) declined() error {
+	return x.update(func(state *store.State) {
+		if x.event.Name == "" {
+			state.Withdraw()
+			return
+		}
+		state.CallOff()
+	})
 }
 
 // announceLanding tells the user of a compaction that we asked for, once it has reached the transcript.
 func (x *exchange) announceLanding() error {
 	state, err := x.state()
-	if err != nil || state.Requested.At.IsZero() {
+	if err != nil || state.Requested.At.IsZero() || state.CalledOffAt > 0 {
 		return err
 	}
 	if state.Compacted.At.Before(state.Requested.At) {

@@ -35,7 +35,10 @@ func (s *Session) Started(how Start) error {
 		return s.Tidy()
 	}
 	// The model can be changed on the command line, with no hook to say so.
-	err := errors.Join(s.ModelChanged(""), s.update(func(state *store.State) { state.Starts = false }))
+	err := errors.Join(s.ModelChanged(""), s.update(func(state *store.State) {
+		state.Starts = false
+		state.Withdraw() // the client that was asked has gone
+	}))
 	// Older clients call a fork a resume, of a session that has no file yet.
 	if err != nil || how == Resumed && disk.Size(s.Transcript) > 0 {
 		return err
@@ -92,8 +95,10 @@ func (s *Session) adviceAtStop(j Judgement, state *store.State) string {
 	acts := (j.starts || j.armed) && !s.Settings.DryRun
 	switch {
 	case s.Client.InstalledIn != "" && !j.starts && !j.armed && !s.Settings.DryRun && s.store.NotePluginMissing():
-		return "the hooks run but the plugin has not reported, so Claude Code keeps its own timing. " +
-			"Run `should-compact doctor`, or `should-compact install --arm` to work without the plugin."
+		return "the plugin is not loaded, or an administrator keeps it from compactions, so Claude Code keeps its " +
+			"own timing and writes summaries. Your words are restored after each. " +
+			"`should-compact install --arm` moves them to seams, but makes more of them; " +
+			"`should-compact doctor` says more."
 	case j.Verdict != seam.Compact, budget == 0, size < budget, s.Settings.Quiet, state.Announced == proof.StepID,
 		acts && !s.Client.AutoCompactOff():
 		return ""

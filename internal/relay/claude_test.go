@@ -21,8 +21,15 @@ func toClaude(t *testing.T, transcript *tt.Transcript, event Event, variables ..
 		env["SHOULD_COMPACT_"+name] = value
 	}
 	tt.Write(t, filepath.Join(env["CLAUDE_CONFIG_DIR"], "settings.json"), `{"env": {"SHOULD_COMPACT_INSTALL": "v=1"}}`)
-	event.Protocol, event.Host, event.Session, event.Transcript = Protocol, "claude", "s1", transcript.File(t)
-	event.Can, event.Window = []engine.Ability{engine.CanReplace, engine.CanStart}, max(event.Window, 200_000)
+	event.Transcript = transcript.File(t)
+	return sendToClaude(t, event, env)
+}
+
+func sendToClaude(t *testing.T, event Event, env map[string]string) map[string]Action {
+	event.Protocol, event.Host, event.Session, event.Window = Protocol, "claude", "s1", max(event.Window, 200_000)
+	if event.Can == nil {
+		event.Can = []engine.Ability{engine.CanReplace, engine.CanStart, engine.CanHandBack, engine.CanRunHooks}
+	}
 	p := process.Process{Stderr: io.Discard, Dir: t.TempDir(), Now: time.Now, Getenv: func(name string) string { return env[name] }}
 	reply, _ := Handle(p, event) // a fault shows as a missing action
 	actions := map[string]Action{}
@@ -125,5 +132,116 @@ func TestQuietSilencesTheNotice(t *testing.T) {
 		if strings.Contains(notice, "Nothing was summarised") != shown {
 			t.Errorf("%s: got %q", variable, notice)
 		}
+	}
+}
+
+// A claudeSession keeps its state from one event to the next.
+type claudeSession struct {
+	*testing.T
+	home string
+}
+
+func newClaudeSession(t *testing.T) claudeSession {
+	s := claudeSession{t, t.TempDir()}
+	tt.Write(t, filepath.Join(s.home, "settings.json"), `{"env": {"SHOULD_COMPACT_INSTALL": "v=1"}}`)
+	return s
+}
+
+func (s claudeSession) send(transcript *tt.Transcript, event Event) map[string]Action {
+	event.Transcript = transcript.Save(s, filepath.Join(s.home, "s1.jsonl"))
+	event.Threshold = 167_000
+	return sendToClaude(s.T, event, map[string]string{"CLAUDE_CONFIG_DIR": s.home})
+}
+
+var afterStep, compacting = Event{Type: engine.OnResult}, Event{Type: engine.OnCompacting, Name: "auto"}
+
+func TestARequestThatNeverLandedHoldsNoOtherUp(t *testing.T) {
+	s, transcript := newClaudeSession(t), committed(162_000)
+	first, repeated := s.send(transcript, afterStep), s.send(transcript, afterStep)
+	later, prompted := s.send(transcript.Edit("b.go"), afterStep), s.send(transcript, Event{Type: engine.OnPrompt, Text: "go on"})
+	if !first["compact"].MidTurn || repeated["compact"].MidTurn || !later["compact"].MidTurn || !prompted["compact"].MidTurn {
+		t.Errorf("first %v; for the same step %v; for the next %v; for a prompt %v", first, repeated, later, prompted)
+	}
+}
+
+func TestOurCompactionIsCalledOffUnlessTheHostNeedsIt(t *testing.T) {
+	for size, calledOff := range map[int]bool{140_000: true, 170_000: false} {
+		s, transcript, behind := newClaudeSession(t), committed(size), compacting
+		behind.LastCall = "unwritten"
+		request, answer := s.send(transcript, afterStep)["compact"], s.send(transcript, behind)
+		if request.Optional != calledOff || (answer["skip"].Type != "") != calledOff || strings.Contains(answer["toast"].Text, "called off") != calledOff {
+			t.Errorf("at %d: %+v, then %v", size, request, answer)
+		}
+		if again := s.send(transcript.Commit(), afterStep)["compact"]; calledOff && again.MidTurn {
+			t.Errorf("at %d it was tried again at once", size)
+		}
+	}
+}
+
+func TestNoCompactionIsStartedThatWouldFreeLittle(t *testing.T) {
+	for overhead, starts := range map[int]bool{20_000: true, 120_000: false} {
+		if got := newClaudeSession(t).send(committed(140_000), Event{Type: engine.OnResult, Overhead: overhead}); got["compact"].MidTurn != starts {
+			t.Errorf("over %d: %v", overhead, got)
+		}
+	}
+}
+
+func TestACheckpointIsSizedAgainstTheRoomThatIsFree(t *testing.T) {
+	bytesFor := func(first, last int) int {
+		transcript := tt.New(first).Prompt("Fix it.")
+		transcript.Growth = (last - first) / 40
+		for range 40 {
+			transcript.Say(strings.Repeat("a long answer ", 300)).Prompt("Go on.")
+		}
+		return len(newClaudeSession(t).send(transcript, compacting)["conversation"].Text)
+	}
+	roomy, manyTools, smallGateway := bytesFor(20_000, 168_000), bytesFor(120_000, 168_000), bytesFor(45_000, 64_000)
+	if roomy < 70_000 || manyTools > 30_000 || smallGateway > 12_500 || min(manyTools, smallGateway) == 0 {
+		t.Errorf("%d bytes with room, %d with many tools, %d after an overflow", roomy, manyTools, smallGateway)
+	}
+}
+
+func TestTheLastStepIsHandedBackIfThePluginCanAndItFits(t *testing.T) {
+	for name, test := range map[string]struct {
+		lines      int
+		can        []engine.Ability
+		handedBack bool
+	}{
+		"usually": {100, nil, true}, "an older plugin": {100, []engine.Ability{engine.CanReplace}, false}, "too large": {40_000, nil, false},
+	} {
+		event := compacting
+		event.Can = test.can
+		transcript := tt.New(20_000).Prompt("Fix it.").Edit("a.go")
+		transcript.Size = 160_000
+		transcript.Bash("cat log", strings.Repeat("an unread line\n", test.lines))
+		got := newClaudeSession(t).send(transcript, event)["conversation"]
+		if got.Text == "" || got.HandBack != test.handedBack || strings.Contains(got.Text, "an unread line") == test.handedBack {
+			t.Errorf("%s: handed back: %t, with %d bytes", name, got.HandBack, len(got.Text))
+		}
+	}
+}
+
+func TestNothingIsStartedAtIdleUntilThePluginCanReplace(t *testing.T) {
+	for _, restricted := range []bool{false, true} {
+		got := newClaudeSession(t).send(committed(140_000).Say("Done."), Event{Type: engine.OnTimer, Restricted: restricted})
+		if got["compact"].Idle == restricted {
+			t.Errorf("restricted %t: %v", restricted, got)
+		}
+	}
+}
+
+func TestARewindToACheckpointGetsItBackWithoutWhatFollowed(t *testing.T) {
+	compact := func(transcript *tt.Transcript) *tt.Transcript {
+		return transcript.Record(tt.Object{"type": "system", "subtype": "compact_boundary"}).User("<checkpoint>", tt.Object{"rowSource": "hook"})
+	}
+	transcript := compact(compact(committed(140_000)).Prompt("A second task.").Commit()).Prompt("A third.")
+	for lastCall, hasSecond := range map[string]bool{"t4": false, "t9": true, "": true} {
+		text := newClaudeSession(t).send(transcript, Event{Type: engine.OnRewound, LastCall: lastCall})["restore"].Text
+		if !strings.Contains(text, "Fix it.") || strings.Contains(text, "second task") != hasSecond || strings.Contains(text, "A third") {
+			t.Errorf("after %q:\n%s", lastCall, text)
+		}
+	}
+	if got := newClaudeSession(t).send(committed(30_000), Event{Type: engine.OnRewound}); len(got) > 0 {
+		t.Errorf("with no compaction: %v", got)
 	}
 }

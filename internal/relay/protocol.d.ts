@@ -10,14 +10,17 @@ export interface RelayEvent {
   model?: string;
   window?: number;
   threshold?: number;
+  overhead?: number;
   windows?: Record<string, number>;
   cold?: boolean;
   interactive?: boolean;
   subagent?: boolean;
   occupied?: boolean;
   unfinished?: boolean;
+  restricted?: boolean;
   can?: string[];
   last?: string;
+  last_call?: string;
   thinking?: number;
   name?: string;
   input?: unknown;
@@ -32,10 +35,10 @@ export type Action =
   | { type: "instruct"; text: string }
   | { type: "restore"; text: string }
   | { type: "timer"; ms?: number }
-  | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean }
+  | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean; optional?: boolean }
   | { type: "model"; name: string }
   | { type: "ask"; name: string; text: string; models: string[]; ms: number }
   | { type: "replace"; results?: Record<string, string>; drop_thinking?: number }
-  | { type: "conversation"; text: string; after_summary?: boolean }
+  | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: boolean }
   | { type: "skip" }
   | { type: "tool"; name: string; text: string; schema: { properties?: Record<string, object> } };

@@ -25,7 +25,7 @@ type Exchange struct {
 type Event struct {
 	Protocol int              `json:"protocol" jsonschema:"enum=1"`
 	Host     string           `json:"host" jsonschema_description:"The host's name, as --host takes it."`
-	Type     engine.EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted"`
+	Type     engine.EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound"`
 	Session  string           `json:"session,omitempty"`
 	Cwd      string           `json:"cwd,omitempty"`
 
@@ -36,6 +36,7 @@ type Event struct {
 	Model     string         `json:"model,omitempty"`
 	Window    int            `json:"window,omitempty" jsonschema_description:"The model's window."`
 	Threshold int            `json:"threshold,omitempty" jsonschema_description:"The size at which the host would compact."`
+	Overhead  int            `json:"overhead,omitempty" jsonschema_description:"The size of the host's system prompt and tools."`
 	Windows   map[string]int `json:"windows,omitempty" jsonschema_description:"The windows of the models that could be chosen."`
 
 	Cold        bool `json:"cold,omitempty" jsonschema_description:"The prompt cache is known to have expired."`
@@ -43,12 +44,14 @@ type Event struct {
 	Subagent    bool `json:"subagent,omitempty"`
 	Occupied    bool `json:"occupied,omitempty" jsonschema_description:"A draft is typed, or the host is busy, waiting for the user or running background work."`
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
+	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
 
-	Can      []engine.Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn."`
+	Can      []engine.Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools."`
 	Last     string           `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
+	LastCall string           `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 	Thinking int              `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
 
-	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction."`
+	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed."`
 	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result: the call, as the host will store it."`
 	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, or a compaction's instructions."`
 }
@@ -80,10 +83,14 @@ type Action struct {
 	DropThinking int `json:"drop_thinking,omitzero"`
 	// AfterSummary has the host write its summary first (conversation).
 	AfterSummary bool `json:"after_summary,omitzero"`
+	// HandBack has the plugin keep what the model has yet to read (conversation).
+	HandBack bool `json:"hand_back,omitzero"`
 	// Schema describes a tool's arguments.
 	Schema jsontext.Value `json:"schema,omitempty"`
 	// Idle marks a compaction to be dropped if the session is no longer idle,
 	// and MidTurn one after which the turn must carry on.
 	Idle    bool `json:"idle,omitzero"`
 	MidTurn bool `json:"mid_turn,omitzero"`
+	// Optional marks one to be called off if no conversation comes for it.
+	Optional bool `json:"optional,omitzero"`
 }

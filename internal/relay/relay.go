@@ -43,7 +43,8 @@ func Handle(p process.Process, event Event) (Reply, error) {
 func (e Event) forEngine() engine.Event {
 	event := engine.Event{
 		Type: e.Type, Turn: e.Turn, Name: e.Name, Text: e.Text, Can: e.Can, Last: e.Last, Thinking: e.Thinking,
-		Model: engine.ModelReport{Name: e.Model, Window: e.Window, Threshold: e.Threshold}, Windows: e.Windows,
+		Model:   engine.ModelReport{Name: e.Model, Window: e.Window, Threshold: e.Threshold, Overhead: e.Overhead},
+		Windows: e.Windows, LastCall: e.LastCall, Restricted: e.Restricted,
 		Cold: e.Cold, Interactive: e.Interactive, Subagent: e.Subagent, Occupied: e.Occupied, Unfinished: e.Unfinished,
 	}
 	if string(e.Messages) != "null" && len(e.Messages) > 0 {
@@ -67,7 +68,7 @@ func actionsOf(r engine.Response) (actions []Action) {
 	add(r.Results != nil, Action{Type: "replace", Results: r.Results, DropThinking: r.DropThinking})
 	add(r.Skip, Action{Type: "skip"})
 	if c := r.Conversation; c != nil {
-		add(true, Action{Type: "conversation", Text: c.Text, AfterSummary: c.AfterSummary})
+		add(true, Action{Type: "conversation", Text: c.Text, AfterSummary: c.AfterSummary, HandBack: c.HandBack})
 	}
 	for _, notice := range r.Notices {
 		add(true, Action{Type: "toast", Text: notice})
@@ -78,7 +79,8 @@ func actionsOf(r engine.Response) (actions []Action) {
 		add(true, Action{Type: "timer", Milliseconds: r.Timer.Milliseconds()})
 	}
 	if c := r.Compact; c != nil {
-		add(true, Action{Type: "compact", Name: c.ID, Text: c.Instructions, Idle: c.Idle, MidTurn: c.MidTurn})
+		add(true, Action{Type: "compact", Name: c.ID, Text: c.Instructions, Idle: c.Idle, MidTurn: c.MidTurn,
+			Optional: c.Optional})
 	}
 	add(r.Model != "", Action{Type: "model", Name: r.Model})
 	if q := r.Question; q != nil {

@@ -8,6 +8,7 @@
 //
 // SHOULD_COMPACT_BENCH_TRANSCRIPT names a real transcript to use; otherwise the
 // demo session is repeated to 4 MB. The 1 GB cases need that much free disk.
+// SHOULD_COMPACT_BENCH_RELEASED names a release's binary, which the hooks are also timed against.
 package speed
 
 import (
@@ -57,6 +58,9 @@ func (set bench) transcript(b *testing.B, size int) string {
 	file, err := os.CreateTemp(set.home, "*.jsonl")
 	// Each copy gets IDs of its own, as a reader drops a record that it has seen.
 	ids := regexp.MustCompile(`"(?:uuid|parentUuid|logicalParentUuid|id|tool_use_id)": ?"`)
+	// The working folder is this project's, so that git has a repository to answer for.
+	project, _ := filepath.Abs("../..")
+	sample = regexp.MustCompile(`"cwd": ?"[^"]*"`).ReplaceAllLiteral(sample, fmt.Appendf(nil, `"cwd":%q`, project))
 	marked := ids.ReplaceAll(sample, []byte("${0}\x00"))
 	for written := 0; err == nil && written < size; written += len(sample) {
 		copied := bytes.ReplaceAll(marked, []byte{0}, fmt.Appendf(nil, "%x", written))
@@ -76,7 +80,7 @@ func (set bench) run(b *testing.B, stdin string, words ...string) (time.Duration
 	b.Helper()
 	var stdout, stderr bytes.Buffer
 	command := exec.Command(words[0], words[1:]...)
-	command.Dir, command.Env = set.home, []string{"HOME=" + set.home}
+	command.Dir, command.Env = set.home, []string{"HOME=" + set.home, "PATH=" + os.Getenv("PATH")}
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
 	if stdin != "" {
 		command.Stdout = &stdout
@@ -116,10 +120,19 @@ func (set bench) hook(b *testing.B, event, transcript string) {
 	tt.Write(b, filepath.Join(set.home, ".claude", "settings.local.json"), `{"autoCompactWindow": 100000}`)
 	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","transcript_path":%q,"trigger":"auto","model":"m",`+
 		`"context_window":{"context_window_size":5000000},"tool_calls":[{"tool_use_id":"t","tool_response":%q}]}`, event, transcript, strings.Repeat("output\n", 300))
-	var empty, ours []time.Duration
+	var empty, ours, released []time.Duration
 	peak := 0.0
-	for b.Loop() {
+	reset := func() {
 		tt.Write(b, filepath.Join(set.home, ".claude", "should-compact", "sessions", "s", "state.json"), `{"version":1}`)
+	}
+	for b.Loop() {
+		if binary := os.Getenv("SHOULD_COMPACT_BENCH_RELEASED"); binary != "" {
+			reset()
+			set.run(b, payload, set.empty)
+			took, _, _ := set.run(b, payload, binary, "hook")
+			released = append(released, took)
+		}
+		reset()
 		yardstick, _, _ := set.run(b, payload, set.empty)
 		took, memory, reply := set.run(b, payload, set.binary, "hook")
 		if event == "PreCompact" && !strings.Contains(reply, `"block"`) {
@@ -130,12 +143,48 @@ func (set bench) hook(b *testing.B, event, transcript string) {
 	b.ReportMetric(median(ours), "ns/op")
 	b.ReportMetric(median(ours)/median(empty), "x-empty")
 	b.ReportMetric(peak, "peak-MB")
+	if released != nil {
+		b.ReportMetric(median(ours)/median(released), "x-released")
+	}
 }
 
 func BenchmarkReplay(b *testing.B) { againstJq(b, []int{4e6, 40e6, 400e6}, "replay") }
 
 func BenchmarkCheckpoint(b *testing.B) {
-	againstJq(b, []int{4e6, 40e6}, "checkpoint", "--full", "--transcript")
+	againstJq(b, []int{4e6, 40e6, 200e6}, "checkpoint", "--full", "--transcript")
+}
+
+// BenchmarkCheckpointGrowth compares a session with one that is four times as long, which should take four times as long.
+func BenchmarkCheckpointGrowth(b *testing.B) {
+	set := newBench(b)
+	for name, shape := range map[string]struct {
+		count int
+		add   func(*tt.Transcript, int)
+	}{
+		"files":   {3000, func(t *tt.Transcript, n int) { t.Edit(fmt.Sprintf("/p/part%d/file%d.go", n%50, n)) }},
+		"prompts": {20_000, func(t *tt.Transcript, n int) { t.Prompt(fmt.Sprint("Now do task ", n)).Say("Done.") }},
+	} {
+		var paths []string
+		for _, count := range []int{shape.count, 4 * shape.count} {
+			transcript := tt.New(20_000).Prompt("Go.")
+			transcript.Growth = 1
+			for n := range count {
+				shape.add(transcript, n)
+			}
+			paths = append(paths, transcript.File(b))
+		}
+		b.Run(name, func(b *testing.B) {
+			var times [2][]time.Duration
+			for b.Loop() {
+				for i, path := range paths {
+					took, _, _ := set.run(b, "", set.binary, "checkpoint", "--full", "--json", "--transcript", path)
+					times[i] = append(times[i], took)
+				}
+			}
+			b.ReportMetric(median(times[0]), "ns/op")
+			b.ReportMetric(median(times[1])/median(times[0]), "x-at-4x")
+		})
+	}
 }
 
 // againstJq times a command, whose last word is a transcript of each size.

@@ -43,35 +43,15 @@ type State struct {
 	// once any parent's facts have been copied.
 	Forked    time.Time `json:"forked,omitzero"`
 	Inherited bool      `json:"inherited,omitzero"`
-	// Passes are the times of the latest asks that were let through.
-	Passes []time.Time `json:"passes,omitempty"`
 	// Running counts the background tasks at the end of the last turn.
 	Running int `json:"running,omitzero"`
-	// Requested is our latest request for a compaction.
-	Requested Requested `json:"requested,omitzero"`
 	// Routed is the model that the latest turn was given.
 	Routed Routed `json:"routed,omitzero"`
-	// Expected describes the compaction that is under way.
-	Expected Expected `json:"expected,omitzero"`
-	// Compacted describes the latest compaction.
-	Compacted Compacted `json:"compacted,omitzero"`
-}
-
-const (
-	// MaxSummaryTime is the longest that a summary takes. An older pass explains no compaction.
-	MaxSummaryTime = 20 * time.Minute
-	// maxPasses is how many passes are remembered.
-	maxPasses = 50
-)
-
-// Passed notes that a compaction was let through.
-func (s *State) Passed(when time.Time) {
-	s.Passes = append(s.Passes[max(len(s.Passes)+1-maxPasses, 0):], when)
-}
-
-// Forgot reports whether a pass at that time would no longer be remembered.
-func (s State) Forgot(when time.Time) bool {
-	return len(s.Passes) == maxPasses && when.Before(s.Passes[0])
+	// Overhead is the host's count of its system prompt and tools.
+	Overhead int `json:"overhead,omitzero"`
+	// Overflowed is the last size that the provider accepted before it refused one, until it accepts a larger.
+	Overflowed int `json:"overflowed,omitzero"`
+	Progress
 }
 
 // Heard is an event, the time of the first call for it, and the number of calls.
@@ -81,48 +61,10 @@ type Heard struct {
 	Calls int       `json:"calls,omitzero"`
 }
 
-// Requested is a compaction that we asked a host for.
-type Requested struct {
-	At     time.Time `json:"at,omitzero"`
-	Origin Origin    `json:"origin,omitzero"`
-	ID     string    `json:"id,omitzero"`
-}
-
 // Routed is the choice of model for one turn. An empty Model is the session's own.
 type Routed struct {
 	Turn  string `json:"turn,omitzero"`
 	Model string `json:"model,omitzero"`
-}
-
-// Expected is what is known of a compaction before it lands.
-type Expected struct {
-	At     time.Time `json:"at,omitzero"`
-	Origin Origin    `json:"origin,omitzero"`
-	Tokens int       `json:"tokens,omitzero"`
-	Score  int       `json:"score,omitzero"`
-	Model  string    `json:"model,omitzero"`
-	// Kept is the size of the full checkpoint that the plugin was given, and
-	// Summarised is set if that goes after the host's summary.
-	Kept       int  `json:"kept,omitzero"`
-	Summarised bool `json:"summarised,omitzero"`
-	// Messages counts those that the checkpoint stands for.
-	Messages int `json:"messages,omitzero"`
-}
-
-// Compacted is where a session stood at a compaction.
-type Compacted struct {
-	At     time.Time `json:"at,omitzero"`
-	Origin Origin    `json:"origin,omitzero"`
-	Tokens int       `json:"tokens,omitzero"`
-	Kept   int       `json:"kept,omitzero"`
-	// NoSummary is set when a checkpoint was all that it got.
-	NoSummary bool `json:"no_summary,omitzero"`
-	// Awaits is the second of the two events that report it, until that arrives.
-	Awaits string `json:"awaits,omitzero"`
-	// Offset is the size of the transcript then, and Base the size of the
-	// context at the first reply after it, once that has been looked up.
-	Offset int64 `json:"offset,omitzero"`
-	Base   int   `json:"base,omitzero"`
 }
 
 func (s Session) statePath(agent string) string {

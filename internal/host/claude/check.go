@@ -132,8 +132,11 @@ func (c *check) timing(loadsPlugin bool) {
 		c.Fault("arming", "not armed, and this client cannot load the plugin, so it keeps its own timing",
 			"run `claude update`, or `should-compact install --arm`")
 	case c.PluginSilent:
-		c.Fault("arming", "not armed, and the plugin did not report in the latest session",
-			"restart Claude Code; if an administrator restricts plugins, run `should-compact install --arm`")
+		c.Fault("arming", "not armed, and the plugin did not report in the latest session. Team, Enterprise and "+
+			"managed setups keep it from compactions: there Claude Code keeps its timing and its summaries, and "+
+			"the short checkpoint, pins, recall and the status line still work",
+			"restart Claude Code; on such a setup, `should-compact install --arm` moves compactions to seams, "+
+				"at the price of more of them, each a summary that you wait for")
 	default:
 		c.OK("arming", "not needed: the plugin starts compactions")
 	}

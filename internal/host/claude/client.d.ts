@@ -6,11 +6,16 @@ export interface Client {
     cwd(): Promise<string>;
     info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string } }>;
     usage(options?: { breakdown: "summary" }): Promise<{
-      context: { window: number; tokens?: number; breakdown?: { autoCompactThreshold?: number } };
+      context: { window: number; tokens?: number; breakdown?: Breakdown };
       promptCache?: { isWarm: boolean };
     }>;
+    messages(options: { as: "api"; last: number }): Promise<Sent[]>;
+    messages(options: { last: number }): Promise<Message[]>;
   };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string | undefined): Promise<void> };
+  settings: {
+    read(): Promise<{ hooks?: { PreCompact?: { hooks: unknown[] }[] }; enabledPlugins?: Record<string, unknown> }>;
+  };
   prompt: { read(): Promise<{ text: string }> };
   process: {
     run(argv: string[], options: { stdin: string; timeoutMs: number }): Promise<{ stdout: string; exitCode: number }>;
@@ -25,21 +30,38 @@ export interface Client {
   model: { complete(request: { model: string; prompt: string; timeoutMs: number }): Promise<{ text?: string }> };
 }
 
+export interface Breakdown {
+  autoCompactThreshold?: number;
+  categories?: { id?: string; kind: string; tokens: number }[];
+}
+
+export interface Compaction {
+  trigger: string;
+  instructions?: string;
+  agentId?: string;
+  messages: Message[];
+}
+
+export interface Sent {
+  content: { text?: string }[];
+}
+
 export interface Message {
   role: string;
   text: string;
-  toolUses: unknown[];
+  toolUses: { tool_use_id: string }[];
   handle?: string;
   toolResults?: { tool_use_id: string; text: string; isError: boolean }[];
 }
 
 interface Events {
   "session.start": { isInteractive: boolean };
-  "prompt.submit": { text: string };
+  "prompt.submit": { text: string; context?: string[] };
   "classic.UserPromptSubmit": { prompt: string; agent_id?: string };
   "classic.PostToolBatch": { tool_calls: { tool_name: string }[]; agent_id?: string };
   "turn.complete": { reason: string; agentId?: string };
-  "session.compact": { trigger: string; instructions?: string; agentId?: string; messages: Message[] };
+  "session.compact": Compaction;
+  "classic.PreCompact": { agent_id?: string };
 }
 
 interface Step {

@@ -57,7 +57,8 @@ func recordJob(call *session.Call, r result) {
 			Output: lineAfter(head, "output_file: ")}
 	case call.Action == session.Shell && call.Background != "":
 		output, _, _ := strings.Cut(lineAfter(head, "written to: "), ". ")
-		call.Starts = session.Job{Kind: session.CommandJob, ID: call.Background, About: call.Target,
+		about := strings.TrimPrefix(input().Description+": "+call.Target, ": ")
+		call.Starts = session.Job{Kind: session.CommandJob, ID: call.Background, About: about,
 			Output: strings.TrimSuffix(output, ".")}
 	}
 }

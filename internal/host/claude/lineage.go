@@ -83,7 +83,9 @@ func isRestartMark(line []byte) bool {
 
 // restart takes back all that came before the latest prompt, and returns the first line of that, or zero.
 func (l *lineage) restart() (rewinds int) {
-	if len(l.branches) == 0 || l.branches[0].line >= l.prompt {
+	// The client also writes the mark after a rewind to a checkpoint, which the links have shown.
+	shown := slices.ContainsFunc(l.withdrawn, func(s host.Span) bool { return s.Last == l.prompt-1 })
+	if shown || len(l.branches) == 0 || l.branches[0].line >= l.prompt {
 		return 0
 	}
 	rewinds = l.branches[0].line

@@ -2,9 +2,10 @@
 // Every rule and number is in the binary. If that is missing, slow or failing,
 // there are no actions, and the client goes on as it would have.
 import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
+import { lacksItsCheckpoint, lastCall, overheadIn, unread } from "./messages.js";
 
 /** @import { Action, RelayEvent } from "../../../../relay/protocol.d.ts" */
-/** @import { Client, Message, On } from "../../client.d.ts" */
+/** @import { Client, Compaction, Message, On } from "../../client.d.ts" */
 
 /** The optional events that the binary wants. Until it has said, a prompt is another chance to ask. */
 let wanted = ["prompt"];
@@ -21,6 +22,12 @@ let inTurn = false;
 const subagents = /** @type {Set<string>} */ (new Set());
 /** While the client's window is lowered: what it was, and the timer that puts it back at the latest. */
 let lowered = /** @type {{ earlier: string | undefined, timer: { cancel(): void } } | undefined} */ (undefined);
+/** Set once a command hook's event has been heard. An administrator's guard hides those, and compactions too. */
+let unguarded = false;
+/** Set while a compaction that we have started is better called off than answered with a summary. */
+let optional = false;
+/** While the client runs its PreCompact hooks for a compaction that is to get no summary: whether none vetoed it. */
+let hooksRun = /** @type {{ passed: boolean } | undefined} */ (undefined);
 
 const readOnlyTools = /^mcp__plugin_should-compact_context__(recall|get_archived_result|should_compact)$/;
 
@@ -40,6 +47,7 @@ async function restoreWindow($) {
   if (!lowered) return;
   const { earlier, timer } = lowered;
   lowered = undefined;
+  optional = false;
   timer.cancel();
   await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", earlier);
 }
@@ -62,7 +70,10 @@ async function giveUpStart($) {
 async function startIfDue($, event) {
   await giveUpStart($);
   const actions = await relay($, { ...event, occupied: event.occupied || subagents.size > 0 }, blockingTimeout);
-  if (actions.some((action) => action.type === "compact" && action.mid_turn)) await lowerWindow($);
+  const request = actions.find((action) => action.type === "compact");
+  if (!request?.mid_turn) return;
+  optional = Boolean(request.optional);
+  await lowerWindow($);
 }
 
 /** @param {Client} $ */
@@ -91,7 +102,8 @@ async function relay($, event, timeoutMs) {
     const stdin = JSON.stringify({
       protocol: 1,
       host: "claude",
-      can: ["replace", "start"],
+      can: ["replace", "start", "hand_back", "run_hooks"],
+      restricted: !unguarded,
       session,
       cwd,
       interactive,
@@ -99,13 +111,15 @@ async function relay($, event, timeoutMs) {
       turn: info.promptId,
       window: usage.context.window,
       threshold: lowered ? undefined : usage.context.breakdown?.autoCompactThreshold,
+      overhead: overheadIn(usage.context.breakdown),
       cold: usage.promptCache?.isWarm === false,
       ...event,
     });
     const { stdout } = await $.process.run([binary, "relay"], { stdin, timeoutMs });
     /** @type {Action[]} */
     const actions = JSON.parse(stdout).actions;
-    for (const action of actions) act($, action, prompt);
+    // What is said of a compaction waits until other hooks have let it through.
+    if (event.type !== "compacting") for (const action of actions) act($, action, prompt);
     return actions;
   } catch {
     return [];
@@ -146,7 +160,9 @@ async function compact($, action, prompt) {
     await relay($, { type: "declined" }, backgroundTimeout);
     return;
   }
+  optional = Boolean(action.optional);
   await $.command.run({ command: "compact", args: action.text }).catch(() => {});
+  optional = false;
   await relay($, { type: "compacted" }, backgroundTimeout);
 }
 
@@ -178,11 +194,81 @@ async function command($, name) {
 }
 
 /**
- * Returns the prompts that the conversation ends with, which have had no reply.
- * @param {Message[]} messages
+ * Running the hooks for a /compact makes the terminal say that it was blocked, so there it is done only if need be.
+ * @param {Client} $
+ * @param {Compaction} e
  */
-function unanswered(messages) {
-  return messages.slice(messages.findLastIndex((m) => m.role !== "user" || m.toolResults?.length) + 1);
+async function mayHaveOtherHooks($, e) {
+  if (!interactive || e.trigger === "auto") return true;
+  const { hooks, enabledPlugins } = await $.settings.read();
+  const entries = hooks?.PreCompact?.flatMap((group) => group.hooks) ?? [];
+  const plugins = Object.entries(enabledPlugins ?? {}).flatMap(([id, enabled]) => (enabled ? [id] : []));
+  return [...entries, ...plugins].some((other) => !JSON.stringify(other).includes("should-compact"));
+}
+
+/**
+ * Has the client run the PreCompact hooks, which it only does on the way to a summary, and stops it there.
+ * @param {Compaction} e
+ * @param {(e: Compaction) => Promise<unknown>} next
+ * @returns {Promise<unknown>} the client's own result, if one of them vetoed the compaction
+ */
+async function runHooks(e, next) {
+  const run = { passed: false };
+  hooksRun = run;
+  const result = await next(e).finally(() => {
+    hooksRun = undefined;
+  });
+  return run.passed ? undefined : result;
+}
+
+/**
+ * Answers a compaction of the main conversation.
+ * @param {Client} $
+ * @param {Compaction} e
+ * @param {(e: Compaction) => Promise<unknown>} next
+ * @param {boolean} mayCallOff
+ */
+async function answerCompaction($, e, next, mayCallOff) {
+  const event = { type: "compacting", name: e.trigger, text: e.instructions, last_call: lastCall(e.messages) };
+  const actions = await relay($, event, compactionTimeout);
+  const conversation = actions.find((action) => action.type === "conversation");
+  const tell = () => {
+    for (const action of actions) act($, action, latest);
+  };
+  if (actions.some((action) => action.type === "skip")) {
+    tell();
+    return { skip: "should-compact needs no summary" };
+  }
+  if (!conversation?.text) {
+    await relay($, { type: "declined", name: "failed" }, blockingTimeout);
+    if (!mayCallOff) return next(e);
+    $.ui.toast("A compaction was called off, as should-compact did not answer it. The client keeps its own timing.");
+    return { skip: "should-compact did not answer" };
+  }
+  const checkpoint = { role: "user", text: conversation.text, toolUses: [] };
+  if (conversation.after_summary) {
+    const result = /** @type {{ messages?: Message[] }} */ (await next(e));
+    return result.messages ? { ...result, messages: result.messages.toSpliced(1, 0, checkpoint) } : result;
+  }
+  const vetoed = (await mayHaveOtherHooks($, e)) && (await runHooks(e, next));
+  if (vetoed) {
+    await relay($, { type: "declined", name: "vetoed" }, blockingTimeout);
+    return vetoed;
+  }
+  tell();
+  return { messages: [checkpoint, ...(e.trigger === "auto" ? unread(e.messages, conversation.hand_back) : [])] };
+}
+
+/**
+ * Returns a checkpoint, if the user has taken the conversation's own away by rewinding to it.
+ * @param {Client} $
+ */
+async function checkpointAfterRewind($) {
+  if (inTurn || !lacksItsCheckpoint(await $.session.messages({ as: "api", last: 2 }))) return undefined;
+  // The terminal still has what came before that compaction, which tells it from a later one.
+  const last_call = (await $.session.messages({ last: 50 })).flatMap((m) => m.toolUses).at(-1)?.tool_use_id;
+  const actions = await relay($, { type: "rewound", last_call }, compactionTimeout);
+  return actions.find((action) => action.type === "restore")?.text;
 }
 
 /**
@@ -215,16 +301,18 @@ export function register(on) {
     return next(e);
   });
 
-  on("prompt.submit", async (_$, e, next) => {
+  on("prompt.submit", async ($, e, next) => {
     latest = { text: e.text };
     timer?.cancel();
-    return next(e);
+    const checkpoint = await checkpointAfterRewind($);
+    return next(checkpoint ? { ...e, context: [...(e.context ?? []), checkpoint] } : e);
   });
 
   // These two come after the command hooks, so that no process is started with the window lowered.
   on("classic.UserPromptSubmit", async ($, e, next) => {
     const result = await next(e);
     await started;
+    unguarded = true;
     if (!e.agent_id && !inTurn && wanted.includes("prompt")) await startIfDue($, { type: "prompt", text: e.prompt });
     return result;
   });
@@ -274,19 +362,16 @@ export function register(on) {
     await started;
     if (lowered && (e.agentId || e.trigger === "precompute")) return { skip: "should-compact did not ask for this" };
     if (e.agentId) return next(e);
+    const mayCallOff = optional && (Boolean(lowered) || Boolean(e.instructions));
     await restoreWindow($);
-    if (!wanted.includes("compacting")) return next(e);
-    const event = { type: "compacting", name: e.trigger, text: e.instructions, last: e.messages.at(-1)?.handle };
-    const actions = await relay($, event, compactionTimeout);
-    if (actions.some((action) => action.type === "skip")) return { skip: "should-compact needs no summary" };
-    const conversation = actions.find((action) => action.type === "conversation");
-    if (!conversation?.text) return next(e);
-    const checkpoint = { role: "user", text: conversation.text, toolUses: [] };
-    if (!conversation.after_summary) {
-      return { messages: [checkpoint, ...(e.trigger === "auto" ? unanswered(e.messages) : [])] };
-    }
-    const result = /** @type {{ messages?: Message[] }} */ (await next(e));
-    return result.messages ? { ...result, messages: result.messages.toSpliced(1, 0, checkpoint) } : result;
+    return wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
+  });
+
+  on("classic.PreCompact", async (_$, e, next) => {
+    const result = /** @type {{ block?: string }} */ (await next(e));
+    if (!hooksRun || e.agent_id || result.block !== undefined) return result;
+    hooksRun.passed = true;
+    return { ...result, block: "should-compact needs no summary" };
   });
 
   // A plugin from a marketplace has no entry in the settings that allows these, and all three only read.

@@ -1,0 +1,55 @@
+// Reads what the client hands to the plugin.
+
+/** @import { Breakdown, Message, Sent } from "../../client.d.ts" */
+
+/**
+ * Returns what the model has yet to read: the prompts that the conversation ends with,
+ * and if withStep is set, the last reply's calls and all that came after them.
+ * @param {Message[]} messages
+ * @param {boolean | undefined} withStep
+ * @returns {Message[]}
+ */
+export function unread(messages, withStep) {
+  const last = messages.findLastIndex((m) => m.role === "assistant");
+  if (!withStep || !messages.slice(last + 1).some((m) => m.toolResults?.length)) {
+    return messages.slice(messages.findLastIndex((m) => m.role !== "user" || m.toolResults?.length) + 1);
+  }
+  // A reply is several messages, and a result that came early can stand between them.
+  const answered = messages.slice(last + 1).flatMap((m) => m.toolResults?.map((result) => result.tool_use_id) ?? []);
+  const firstCall = messages.findLastIndex((m) => m.toolUses.some((use) => use.tool_use_id === answered[0]));
+  const start = messages.findLastIndex((m, i) => i < (firstCall < 0 ? last : firstCall) && m.role !== "assistant") + 1;
+  // Without its handle a reply loses its thinking, which a model would check against a conversation that is gone.
+  return messages
+    .slice(start)
+    .filter((m) => m.role !== "assistant" || m.text || m.toolUses.length)
+    .map((m) => (m.role === "assistant" ? { role: m.role, text: m.text, toolUses: m.toolUses } : m));
+}
+
+/**
+ * Returns the ID of the last call, if its result has had no reply.
+ * @param {Message[]} messages
+ */
+export function lastCall(messages) {
+  const following = messages.slice(messages.findLastIndex((m) => m.role === "assistant") + 1);
+  return following.flatMap((m) => m.toolResults ?? []).at(-1)?.tool_use_id;
+}
+
+/**
+ * Returns the client's count of all that a request has besides the conversation.
+ * @param {Breakdown | undefined} breakdown
+ */
+export function overheadIn(breakdown) {
+  const fixed = breakdown?.categories?.filter((row) => row.kind === "used" && row.id && row.id !== "messages");
+  return fixed?.reduce((sum, row) => sum + row.tokens, 0);
+}
+
+/**
+ * Reports whether all that the model would be sent is the reminders that the client puts before a
+ * compaction's own message. At the true start of a session there are none, but for those of its hooks.
+ * @param {Sent[]} sent
+ */
+export function lacksItsCheckpoint(sent) {
+  const texts = sent.flatMap((message) => message.content.map((block) => block.text ?? ""));
+  const onlyReminders = texts.every((text) => text.startsWith("<system-reminder>") && !text.includes("<checkpoint>"));
+  return onlyReminders && texts.some((text) => !text.includes("SessionStart"));
+}
