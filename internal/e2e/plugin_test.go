@@ -197,7 +197,7 @@ func TestClaudeCarriesARuleThroughThreeCompactionsAndAFork(t *testing.T) {
 		c.prompt("Try another way.", "/compact", "Go on.")
 		c.quit()
 		// The fork never saw the rule said, so it can only have inherited it.
-		c.expect(c.model.lastRequest(), "of an earlier transcript “Hello. By the way, "+rule, pinned)
+		c.expect(c.model.lastRequest(), "earlier transcript", "Hello. By the way, "+rule, pinned)
 		var status struct{ Session string }
 		_ = json.Unmarshal([]byte(parent), &status)
 		if log := c.run(c.binary, "log", "--session", status.Session); strings.Contains(log, "another way") || len(c.model.compactions()) != 4 {

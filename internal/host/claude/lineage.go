@@ -20,7 +20,9 @@ type lineage struct {
 	// anchors maps a record that is no message to the nearest message above it.
 	anchors map[uint64]uint64
 	// branches are the prompts and compactions that still stand.
-	branches  []branch
+	branches []branch
+	// branched holds each anchor that has had one, which spares searching for most.
+	branched  map[uint64]bool
 	withdrawn host.Spans
 	// linked is set once any record has had a parent; a file written by hand may have none.
 	linked bool
@@ -60,7 +62,7 @@ func (l *lineage) add(r *record) (copied bool, rewinds int) {
 		// Its null parent does not mean the start of the session. In a fork, what it
 		// followed can be written after it, and the next message then follows that too.
 		if l.records.Has(cmp.Or(r.logicalParent, r.parent)) {
-			l.branches = append(l.branches, branch{anchor, r.line})
+			l.addBranch(anchor, r.line)
 		}
 	case r.kind != "user" && r.kind != "assistant":
 		if l.anchors == nil {
@@ -103,14 +105,25 @@ func (l *lineage) anchorOf(uuid string) uint64 {
 }
 
 func (l *lineage) branchOff(r *record, anchor uint64) (rewinds int) {
-	at := slices.IndexFunc(l.branches, func(b branch) bool { return b.anchor == anchor })
-	if at >= 0 && l.linked {
+	at := -1
+	if l.linked && l.branched[anchor] {
+		at = slices.IndexFunc(l.branches, func(b branch) bool { return b.anchor == anchor })
+	}
+	if at >= 0 {
 		rewinds = l.branches[at].line
 		l.branches = l.branches[:at]
 		l.withdrawn = append(l.withdrawn, host.Span{First: rewinds, Last: r.line - 1})
 	}
-	l.branches = append(l.branches, branch{anchor, r.line})
+	l.addBranch(anchor, r.line)
 	return rewinds
+}
+
+func (l *lineage) addBranch(anchor uint64, line int) {
+	if l.branched == nil {
+		l.branched = map[uint64]bool{}
+	}
+	l.branched[anchor] = true
+	l.branches = append(l.branches, branch{anchor, line})
 }
 
 // outline reads no more of a line than a lineage needs.
