@@ -127,7 +127,7 @@ func TestAMissingPromptMeansBehind(t *testing.T) {
 
 func TestTheWindowIsForgottenWhenTheModelMayHaveChanged(t *testing.T) {
 	for event, members := range map[string]tt.Object{"PostModelSwitch": {"to_model": "claude-sonnet-4-6"}, "SessionStart": {"source": "resume"}} {
-		h := newHost(t, editing(250_000))
+		h := newHost(t, editing(350_000))
 		h.env["SHOULD_COMPACT_WINDOW_TOKENS"] = "900k"
 		h.send("PostToolBatch", window("claude-sonnet-5", 1_000_000))
 		h.ask(seam.Bar, true)
@@ -148,7 +148,7 @@ func TestRestsAfterACompactionThatIsOutOfSight(t *testing.T) {
 	}
 	h.ask(seam.Resting, true)
 	h.send("PostToolBatch", window("claude-sonnet-5", 1_000_000))
-	h.transcript.Size = 161_000
+	h.transcript.Size = 301_000
 	h.transcript.Commit()
 	h.ask(seam.Bar, false)
 }

@@ -13,10 +13,10 @@ const (
 	largeWindow    = 1_000_000
 	// highestWall caps a wall that is taken from the model's window, unless the budget needs more.
 	highestWall = 400_000
-	// An automatic budget is at most autoBudget, and some headroom short of the wall. A
-	// summary costs more than a checkpoint, so an armed host is given longer to find a seam.
-	autoBudget                  = 150_000
-	autoHeadroom, armedHeadroom = 65_000, 80_000
+	// An automatic budget is at most autoBudget, or standardAutoBudget in a standard window, and some headroom
+	// short of the wall. A summary costs more than a checkpoint, so an armed host has longer to find a seam.
+	autoBudget, standardAutoBudget = 300_000, 150_000
+	autoHeadroom, armedHeadroom    = 65_000, 80_000
 )
 
 // AutoBudget asks [Setup.Limits] to derive the budget from the wall.
@@ -117,6 +117,9 @@ func (s Setup) Limits(model Model) Limits {
 		l.Wall, l.Source = min(window, highest), FromModel
 	}
 	l.Budget = s.WantedBudget(l.Wall)
+	if s.Budget == AutoBudget && s.BudgetPercent == 0 && l.Window > 0 && l.Window <= standardWindow {
+		l.Budget = min(l.Budget, standardAutoBudget) // the wall may have been given for a larger model
+	}
 	// At the margin a compaction happens anyway, so a budget there would never wait for a seam.
 	limit := min(l.Wall, cmp.Or(l.Window, l.Wall))
 	if forced := limit - signals.Margin; forced > 0 && l.Budget >= forced {

@@ -18,17 +18,23 @@ type ModelFacts struct {
 // A ModelTable maps part of a name, in lower case, to what is known of the models that have it.
 type ModelTable map[string]ModelFacts
 
+// largeThreshold is where Claude Code compacts a 1M model. It calls that an experiment, so accounts may differ.
+const largeThreshold = 367_000
+
 // usualModels is as Claude Code 2.1.358 reported them in December 2026. A family's
 // bare name is an alias, and has a larger window than its older members.
 func usualModels() ModelTable {
 	return ModelTable{
-		"haiku":           {Window: largeWindow, Price: 1, CacheRead: 0.1},
-		"sonnet":          {Window: largeWindow, Price: 4, CacheRead: 0.05},
-		"opus":            {Window: largeWindow, Price: 8, CacheRead: 0.05},
-		"fable":           {Window: largeWindow, Price: 16, CacheRead: 0.1},
-		"claude-":         {Window: standardWindow},
-		"claude-sonnet-5": {Window: largeWindow, Threshold: 367_000},
-		"claude-opus-5":   {Window: largeWindow, Threshold: 587_000},
+		"haiku":             {Window: largeWindow, Price: 1, CacheRead: 0.1},
+		"sonnet":            {Window: largeWindow, Price: 4, CacheRead: 0.05},
+		"opus":              {Window: largeWindow, Price: 8, CacheRead: 0.05},
+		"fable":             {Window: largeWindow, Price: 16, CacheRead: 0.02},
+		"claude-":           {Window: standardWindow, CacheRead: 0.1},
+		"claude-sonnet-5":   {Window: largeWindow},
+		"claude-opus-5":     {Window: largeWindow},
+		"claude-fable":      {Window: largeWindow},
+		"claude-sonnet-5-5": {CacheRead: 0.05},
+		"claude-opus-5-5":   {CacheRead: 0.05},
 	}
 }
 
@@ -47,6 +53,9 @@ func (t ModelTable) Facts(model string) (facts ModelFacts) {
 				facts.CacheRead = cmp.Or(facts.CacheRead, row.CacheRead)
 			}
 		}
+	}
+	if facts.Window >= largeWindow {
+		facts.Threshold = cmp.Or(facts.Threshold, largeThreshold)
 	}
 	return facts
 }

@@ -26,7 +26,7 @@ func TestLimits(t *testing.T) {
 		"above 400k":                   {Setup{Budget: 500_000, HostWall: 620_000}, large, Limits{580_000, FromHost, 1_000_000, 500_000}},
 		"more than the host allows":    {Setup{Budget: 500_000, HostWall: 400_000}, large, Limits{400_000, FromHost, 1_000_000, 335_000}},
 		"a threshold that was lowered": {Setup{Budget: AutoBudget, HostWall: 160_000}, large, Limits{160_000, FromHost, 1_000_000, 95_000}},
-		"answered above 200k":          {Setup{Budget: AutoBudget}, Model{Name: claude.Name, Peak: 200_001}, Limits{400_000, FromModel, 1_000_000, 150_000}},
+		"answered above 200k":          {Setup{Budget: AutoBudget}, Model{Name: claude.Name, Peak: 200_001}, Limits{400_000, FromModel, 1_000_000, 300_000}},
 		"reported":                     {Setup{}, Model{Name: "other", Reported: 128_000}, Limits{128_000, FromModel, 128_000, 0}},
 		"the host's window":            {Setup{HostWindow: 300_000}, claude, Limits{300_000, FromHost, 200_000, 0}},
 		"a wall outranks guess":        {Setup{Wall: 5_000_000, Source: FromEnv, HostWindow: 300_000}, claude, Limits{5_000_000, FromEnv, 0, 0}},

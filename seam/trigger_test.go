@@ -101,10 +101,11 @@ func TestTheUsersFactsOutrankTheTable(t *testing.T) {
 	for model, want := range map[string]ModelFacts{
 		"claude-haiku-4-5":             {Window: 50_000, Price: 1, CacheRead: 0.1},
 		"ollama/LOCAL":                 {Window: 32_000, Price: 0.1, CacheRead: 0},
-		"us.anthropic.claude-opus-4-6": {Window: 200_000, Price: 8, CacheRead: 0.05},
-		"claude-opus-4-6[1m]":          {Window: 1_000_000, Price: 8, CacheRead: 0.05},
-		"claude-sonnet-5":              {Window: 1_000_000, Threshold: 367_000, Price: 4, CacheRead: 0.05},
-		"fable":                        {Window: 1_000_000, Price: 16, CacheRead: 0.1},
+		"us.anthropic.claude-opus-4-6": {Window: 200_000, Price: 8, CacheRead: 0.1},
+		"claude-opus-4-6[1m]":          {Window: 1_000_000, Threshold: 367_000, Price: 8, CacheRead: 0.1},
+		"claude-sonnet-5":              {Window: 1_000_000, Threshold: 367_000, Price: 4, CacheRead: 0.1},
+		"claude-opus-5-5":              {Window: 1_000_000, Threshold: 367_000, Price: 8, CacheRead: 0.05},
+		"fable":                        {Window: 1_000_000, Threshold: 367_000, Price: 16, CacheRead: 0.02},
 		"other":                        {},
 	} {
 		if got := users.Facts(model); got != want {

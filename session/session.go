@@ -62,6 +62,8 @@ type Step struct {
 	Written int
 	// Cached is the part of a reply's Tokens that was read from the prompt cache, or zero if the host does not say.
 	Cached int
+	// CachedForAnHour marks a reply whose request was written to the cache that lasts an hour, and costs more.
+	CachedForAnHour bool
 	// Added estimates the tokens that this step sent after its own Tokens were
 	// counted: tool results, a prompt, attached files.
 	Added int

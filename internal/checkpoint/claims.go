@@ -127,7 +127,10 @@ func (p *page) shareOutRoom(room int) (files string) {
 		if p.record.isFinished() {
 			limit = min(limit, share(leastFilesShare))
 		}
-		files = p.excerpts(min(limit, had+max(more, 0)))
+		if limit = min(limit, had+max(more, 0)); limit-had < leastText && files != "" {
+			return
+		}
+		files = p.excerpts(limit)
 		p.left -= p.weigh(files) - had
 	}
 

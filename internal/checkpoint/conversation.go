@@ -53,10 +53,10 @@ func (p *page) prepare(x *part) {
 	case x.sameAs > 0:
 		x.heading += ", in the same words as at " + lineID(x.sameAs)
 	case x.kind == toolCall:
-		x.heading = x.call.heading(p.dir)
-		x.overhead = len(x.call.gist(x.text, x.size))
+		x.heading = x.callHeading.of(p.dir, x.call.heading)
+		x.overhead = len(x.gist())
 	default:
-		x.body = safe(x.text)
+		x.body = x.safeText.of(x.text, safe)
 	}
 	if x.line > 0 {
 		x.heading = lineID(x.line) + " " + x.heading
@@ -68,6 +68,10 @@ func (p *page) prepare(x *part) {
 	}
 }
 
+func (x *part) gist() string {
+	return x.callGist.of(x.text, func(result string) string { return x.call.gist(result, x.size) })
+}
+
 // includeResult makes a call's result a text that can be given room.
 func (p *page) includeResult(x *part) {
 	p.prepare(x)
@@ -77,7 +81,7 @@ func (p *page) includeResult(x *part) {
 	case c.action == session.Read:
 		x.body = exact(x.text)
 	default:
-		x.body = safe(x.text)
+		x.body = x.safeText.of(x.text, safe)
 	}
 	if x.unread && c.media {
 		x.body += "\n[its image or document is not kept; make the call again to see it]"
@@ -127,7 +131,7 @@ func (p *page) write(parts []*part) string {
 			lines.WriteString(x.heading + " →\n" + strings.TrimSuffix(text, "\n") + "\n")
 		case x.kind == toolCall:
 			endOmission()
-			lines.WriteString(x.heading + x.call.gist(x.text, x.size) + "\n")
+			lines.WriteString(x.heading + x.gist() + "\n")
 		default:
 			endOmission()
 			lines.WriteString(strings.TrimSuffix(x.heading+": "+text, ": ") + "\n")

@@ -89,19 +89,28 @@ func (r *Record) TokensIn(bytes int) int {
 // weigh returns the bytes of ordinary text that take as many tokens as this one.
 func weigh(text string, bytesPerToken float64) int {
 	const shortestEncoded = 32
-	encoded, run, digits := 0, 0, 0
-	for i := 0; i <= len(text); i++ {
-		switch {
-		case i < len(text) && text[i]-'0' < 10:
-			run++
-			digits++
-		case i < len(text) && (text[i]|0x20-'a' < 26 || text[i] == '+' || text[i] == '/' || text[i] == '='):
-			run++
-		default:
-			if run >= shortestEncoded && digits*16 >= run { // a path or a name has fewer digits
-				encoded += run
+	inRun := func(b byte) bool { return b-'0' < 10 || b|0x20-'a' < 26 || b == '+' || b == '/' || b == '=' }
+	encoded := 0
+	// Every long run has a byte at one of these places, and most runs that are found there are short.
+	for at := shortestEncoded - 1; at < len(text); at += shortestEncoded {
+		start := at
+		for start >= 0 && inRun(text[start]) {
+			start--
+		}
+		for at < len(text) && inRun(text[at]) {
+			at++
+		}
+		if at-start <= shortestEncoded {
+			continue
+		}
+		digits := 0
+		for _, b := range []byte(text[start+1 : at]) {
+			if b-'0' < 10 {
+				digits++
 			}
-			run, digits = 0, 0
+		}
+		if run := at - start - 1; digits*16 >= run { // a path or a name has fewer digits
+			encoded += run
 		}
 	}
 	return len(text) + int(float64(encoded)*(bytesPerToken/encodedBytesPerToken-1))

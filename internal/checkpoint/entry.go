@@ -49,6 +49,8 @@ type entry struct {
 	call                *callSummary
 	// omitted is what a gap stands for.
 	omitted omission
+
+	safeText, callHeading, callGist memo[string]
 }
 
 func lineID(line int) string { return "L" + strconv.Itoa(line) }

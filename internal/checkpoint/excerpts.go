@@ -52,9 +52,8 @@ type excerpt struct {
 	title string
 	// complete is set when the file is known to end where its lines do.
 	complete bool
-	lines    []string
-	// defined has the name that each line defines, if any, and outlineRoom is how much may be said of those.
-	defined     []string
+	quotedFile
+	// outlineRoom is how much may be said of what the other lines define.
 	outlineRoom int
 	// edits and reads are where the work has been, the latest first.
 	edits, reads []lineRange
@@ -64,6 +63,23 @@ type excerpt struct {
 	// weight is what the title and the chosen lines cost, at so much for each byte.
 	weight  int
 	perByte float64
+}
+
+// A quotedFile is a file's text as it may be shown.
+type quotedFile struct {
+	safe  string
+	lines []string
+	// defined has the name that each line defines, if any.
+	defined []string
+}
+
+func quoteFile(text string) (q quotedFile) {
+	q.safe = exact(strings.ReplaceAll(text, unseen, unseenMark))
+	q.lines = linesOf(q.safe)
+	for _, line := range q.lines {
+		q.defined = append(q.defined, definedBy(line))
+	}
+	return q
 }
 
 // A lineRange is the indexes of some lines, without to.
@@ -143,16 +159,12 @@ func (p *page) excerptOf(f *file, inPlay map[string]bool) *excerpt {
 		}
 	}
 	x.title += " (" + how + ")\n"
-	text = exact(strings.ReplaceAll(text, unseen, unseenMark))
-	x.lines = linesOf(text)
-	for _, line := range x.lines {
-		x.defined = append(x.defined, definedBy(line))
-	}
+	x.quotedFile = f.quoted.of(text, quoteFile)
 	x.definitions = x.definitionsOf(inPlay)
 	for _, s := range slices.Backward(f.spots) {
 		if s.written == "" {
 			x.reads = append(x.reads, lineRange{s.first - 1, s.last})
-		} else if edit, found := locate(s.written, text); found {
+		} else if edit, found := locate(s.written, x.safe); found {
 			x.edits = append(x.edits, edit)
 		}
 	}
@@ -166,10 +178,14 @@ const unseenMark = "\uFFFF\n"
 // locate finds the lines that an edit wrote. After a formatter or a later edit, one of them has to do.
 func locate(written, text string) (lineRange, bool) {
 	const telling = 20 // a shorter line is found in many places
-	at, before := strings.Index(text, written), 0
-	for i, line := range linesOf(written) {
+	at, before := strings.Index(text, written), -1
+	for line := range strings.Lines(written) {
+		before++
 		if line = strings.TrimSpace(line); at < 0 && len(line) >= telling {
-			at, before = strings.Index(text, line), i
+			at = strings.Index(text, line)
+		}
+		if at >= 0 {
+			break
 		}
 	}
 	if at < 0 {

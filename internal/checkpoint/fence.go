@@ -112,3 +112,16 @@ func escapeFrame(text string) string {
 	}
 	return text
 }
+
+// A memo holds what was last made of a text. A replay writes many checkpoints of one session.
+type memo[T any] struct {
+	source string
+	made   *T
+}
+
+func (m *memo[T]) of(source string, build func(string) T) T {
+	if m.made == nil || m.source != source {
+		m.source, m.made = source, new(build(source))
+	}
+	return *m.made
+}

@@ -37,7 +37,8 @@ type file struct {
 	// shifted is set when an edit may have moved the lines of text from their places.
 	shifted bool
 	// spots are where the work has been, the latest last.
-	spots []spot
+	spots  []spot
+	quoted memo[quotedFile]
 }
 
 // A spot is some lines that were shown, counting from 1, or else the text that an edit wrote.
@@ -105,22 +106,25 @@ func (f *file) show(text string, first int, replacesAll bool) {
 	}
 	shown := linesOf(text)
 	f.spots = appendCapped(f.spots, spot{first: first, last: first + len(shown) - 1}, maxSpots)
-	if replacesAll || f.shifted || f.disagreesWith(shown, first) {
-		f.text, f.shifted = "", false
+	var lines []string
+	if !replacesAll && !f.shifted {
+		lines = linesOf(f.text)
 	}
+	if disagree(lines[min(max(first-1, 0), len(lines)):], shown) {
+		lines = nil
+	}
+	f.text, f.shifted = "", false
 	if len(text)+first*len(unseen) > maxFileBytes {
 		return
 	}
-	lines := linesOf(f.text)
 	lines = append(lines, slices.Repeat([]string{unseen}, max(first-1+len(shown)-len(lines), 0))...)
 	copy(lines[max(first-1, 0):], shown)
 	f.text = strings.Join(lines, "")
 }
 
-// disagreesWith reports whether a line that has been seen is not the one that is now shown in its place.
-func (f *file) disagreesWith(shown []string, first int) bool {
-	known := linesOf(f.text)
-	for i, line := range known[min(max(first-1, 0), len(known)):] {
+// disagree reports whether a line that has been seen is not the one that is now shown in its place.
+func disagree(known, shown []string) bool {
+	for i, line := range known {
 		if i < len(shown) && line != unseen && line != shown[i] {
 			return true
 		}
@@ -163,7 +167,7 @@ func (f *file) forgetLines(old string) {
 
 // linesOf returns the lines of a text, each with a newline.
 func linesOf(text string) []string {
-	lines := slices.Collect(strings.Lines(text))
+	lines := slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
 	if last := len(lines) - 1; last >= 0 && !strings.HasSuffix(text, "\n") {
 		lines[last] += "\n"
 	}

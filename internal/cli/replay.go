@@ -85,7 +85,9 @@ func replayPaths(c *cli.Context, p process.Process) error {
 			path = p.Path(path)
 		}
 		info, err := os.Stat(path)
-		if err != nil {
+		if disk.Missing(err) {
+			return noHistory(path, "it does not exist")
+		} else if err != nil {
 			return err
 		}
 		if !info.IsDir() {
@@ -99,7 +101,7 @@ func replayPaths(c *cli.Context, p process.Process) error {
 		if len(moreFixtures) > 0 {
 			moreTranscripts = nil
 		} else if len(moreTranscripts) == 0 {
-			return fmt.Errorf("%s holds no transcript (.jsonl, .jsonl.gz) and no fixture (payload.json)", path)
+			return noHistory(path, "it holds no transcript (.jsonl, .jsonl.gz) and no fixture (payload.json)")
 		}
 		fixtures = append(fixtures, moreFixtures...)
 		transcripts = append(transcripts, moreTranscripts...)
@@ -115,18 +117,24 @@ func replayPaths(c *cli.Context, p process.Process) error {
 	return replaySessions(c, p, transcripts, title)
 }
 
+func noHistory(path, why string) error {
+	return fmt.Errorf("there is nothing to replay in %s: %s. `should-compact demo` replays a made-up session",
+		path, why)
+}
+
 func replaySessions(c *cli.Context, p process.Process, paths []string, title string) error {
 	project, err := engine.OpenProject(p, "", optionsOf(c))
 	if err != nil {
 		return err
 	}
+	reported := project.ReportedThresholds()
 	single, sources := title != "", make([]replay.Source, len(paths))
 	for i, path := range paths {
 		sources[i], err = replay.FileSource(project, path)
 		if err != nil {
 			return err
 		}
-		sources[i].Name = cmp.Or(title, path)
+		sources[i].Name, sources[i].Rules.Reported = cmp.Or(title, path), reported
 	}
 	progress := func(int) {}
 	if !single && process.IsTerminal(p.Stderr) {

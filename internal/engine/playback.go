@@ -16,16 +16,34 @@ const stockReserve = 33_000
 // A Playback applies the rules to a recorded session, as if we had been installed
 // in it. It holds in memory what a running session has in its state.
 type Playback struct {
-	// Model describes the one that answered last. Its Threshold is where the host would compact by itself.
+	// Model describes the one that answered last. Its Threshold is where the host would compact by itself,
+	// and Basis says how that is known.
 	Model seam.ModelFacts
-	// Outgrown holds the models that the session has shown to have a larger window than the table gives.
-	Outgrown map[string]bool
+	Basis Basis
+	// Revised is set once the session has shown a window or a threshold to be other than was assumed.
+	Revised bool
 
+	shown  map[string]shownLimits
 	rules  Rules
 	tail   session.Tail
 	reader signals.Reader
 	state  store.State
 }
+
+// A Basis is where the size at which a host compacts by itself was taken from.
+type Basis string
+
+// The bases, from the one that wins to the one that loses.
+const (
+	FromSettings    Basis = "your settings"
+	FromPlugin      Basis = "what the client last told the plugin"
+	FromCompactions Basis = "the sessions' own automatic compactions"
+	FromPeaks       Basis = "the sizes that the sessions reached"
+	FromTable       Basis = "the table of models"
+)
+
+// shownLimits are the largest request that a model has answered, and the size at which the host last compacted it.
+type shownLimits struct{ peak, compactedAt int }
 
 // Playback starts one under these settings.
 func (r Rules) Playback() *Playback {
@@ -33,35 +51,82 @@ func (r Rules) Playback() *Playback {
 	r.Settings.Enabled, r.Settings.DryRun = true, false
 	r.Client.AutoCompactOff = func() bool { return false }
 	r.playedBack = true
-	return &Playback{rules: r, Outgrown: map[string]bool{}}
+	return &Playback{rules: r, shown: map[string]shownLimits{}}
+}
+
+// Again starts another of the same session, which knows from the start what this one has learnt.
+func (p *Playback) Again() *Playback { return &Playback{rules: p.rules, shown: p.shown} }
+
+// ReportedThresholds returns the size at which the client last said that it would compact each model.
+func (p Project) ReportedThresholds() map[string]int {
+	thresholds, heard := map[string]int{}, map[string]time.Time{}
+	for _, files := range p.store.Sessions() {
+		state, err := files.State("")
+		// An armed client reports the size from which it asks, and a plugin then starts nothing.
+		if err == nil && state.Threshold >= earliestStockAsk && !state.Ended.Before(heard[state.PeakModel]) {
+			thresholds[state.PeakModel], heard[state.PeakModel] = state.Threshold, state.Ended
+		}
+	}
+	return thresholds
 }
 
 // Add follows a step.
 func (p *Playback) Add(step session.Step) {
 	p.tail.Push(step)
-	if step.Kind != session.Reply || step.Tokens == 0 {
+	if step.Kind == session.Reply && step.Tokens > 0 && (step.Model != p.state.Model || p.Model.Window == 0) {
+		p.useModel(step.Model)
+	}
+	shown := p.shown[p.state.Model]
+	switch {
+	case p.Basis == "": // no model has answered, as at the compaction that a fork begins with
+		return
+	case step.Kind == session.Reply && step.Tokens-step.Written > shown.peak:
+		shown.peak = step.Tokens - step.Written
+	case step.Kind == session.Compaction && !step.Manual && !step.Checkpoint && step.Tokens >= earliestStockAsk:
+		shown.compactedAt = max(shown.compactedAt, step.Tokens)
+	default:
 		return
 	}
-	if step.Model != p.state.Model || p.Model.Window == 0 {
-		p.useModel(step.Model)
-	}
-	if step.Tokens > p.Model.Window && p.Model.Window > 0 && !p.Outgrown[step.Model] {
-		p.Outgrown[step.Model] = true
-		p.useModel(step.Model)
+	p.shown[p.state.Model] = shown
+	if assumed := p.Model; step.Kind == session.Compaction || shown.peak > assumed.Threshold {
+		p.useModel(p.state.Model)
+		p.Revised = p.Revised || p.Model != assumed
 	}
 }
 
-// useModel stands in for the host's report, from the table of models and the user's settings.
+// useModel stands in for the host's report, from the user's settings, the evidence and the table of models.
 func (p *Playback) useModel(name string) {
 	table, setup := seam.ModelTable(p.rules.Settings.Models), p.rules.setup(name, &store.State{})
+	shown, reported := p.shown[name], p.rules.Reported[name]
 	p.Model = table.Facts(name)
-	if p.Outgrown[name] {
-		p.Model.Window = table.Facts(name + "[1m]").Window
+	if max(shown.peak, reported) > p.Model.Window && p.Model.Window > 0 {
+		large := table.Facts(name + "[1m]")
+		p.Model.Window, p.Model.Threshold = large.Window, large.Threshold
 	}
 	p.Model.Window = max(p.Model.Window, setup.Wall)
 	wall := min(cmp.Or(setup.Wall, setup.HostWindow, p.Model.Window), p.Model.Window)
-	if p.Model.Threshold == 0 || setup.HostWindow > 0 || wall-stockReserve < p.Model.Threshold {
-		p.Model.Threshold = max(wall-stockReserve, wall/2)
+	highest := max(wall-stockReserve, wall/2)
+	usual := min(cmp.Or(p.Model.Threshold, highest), highest)
+	if p.rules.Client.Gate == nil { // the table's thresholds are those of the host that asks
+		usual = highest
+	}
+	// A host compacts at the first step past its threshold, and that step can be large.
+	const tolerance = 10 // percent
+	above := func(size, other int) bool { return size*100 > other*(100+tolerance) }
+	switch {
+	case setup.HostWindow > 0, setup.Wall > 0 && usual == highest:
+		p.Model.Threshold, p.Basis = highest, FromSettings
+	case reported > 0:
+		p.Model.Threshold, p.Basis = min(reported, highest), FromPlugin
+	case shown.compactedAt > 0 && !above(shown.peak, shown.compactedAt) &&
+		(above(shown.compactedAt, usual) || above(usual, shown.compactedAt)):
+		p.Model.Threshold, p.Basis = min(shown.compactedAt, shown.peak+1), FromCompactions
+	case shown.peak > usual && usual < highest:
+		p.Model.Threshold, p.Basis = highest, FromPeaks
+	case above(shown.peak, usual) && usual > 0: // the host waited for the provider's refusal
+		p.Model.Threshold, p.Basis = wall, FromPeaks
+	default:
+		p.Model.Threshold, p.Basis = usual, FromTable
 	}
 	p.state.Model, p.state.Window, p.state.Threshold = name, p.Model.Window, p.Model.Threshold
 }
@@ -70,8 +135,10 @@ func (p *Playback) useModel(name string) {
 func (p *Playback) Judge() Judgement { return p.rules.judge(p.tail, &p.state, &p.reader) }
 
 // Keep returns the size of the full checkpoint for a compaction at a moment, or zero for none.
-func (p *Playback) Keep(j Judgement) int {
-	return shrinking(p.rules.keep(j.Moment.Limits), j.Moment.Size)
+// overhead is the size of the system prompt and the tools.
+func (p *Playback) Keep(j Judgement, overhead int) int {
+	keep := shrinking(p.rules.keep(j.Moment.Limits), j.Moment.Size)
+	return withinFreeRoom(keep, p.Model.Threshold-overhead)
 }
 
 // A Pause is what lies between two model calls.

@@ -19,6 +19,8 @@ import (
 type Rules struct {
 	Settings config.Settings
 	Client   host.Settings
+	// Reported has, for a playback, the size at which the client last said that it would compact each model.
+	Reported map[string]int
 	// playedBack is set for a past session, which is judged as if our plugin had been in it.
 	playedBack bool
 }

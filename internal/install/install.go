@@ -6,6 +6,8 @@ package install
 import (
 	"should-compact/internal/config"
 	"should-compact/internal/process"
+	"should-compact/internal/tokens"
+	"should-compact/seam"
 )
 
 // Product is the name of the binary, and of the plugins.
@@ -53,4 +55,15 @@ type Request struct {
 	Working bool
 	// PluginSilent is set when a session has run with the hooks and without the plugin.
 	PluginSilent bool
+}
+
+// BudgetLine says what the budgets will be, and how to change them.
+func (r Request) BudgetLine() string {
+	settings := r.Settings.AsInstalled()
+	on := func(model string, window int) string {
+		limits := settings.Setup(model).Limits(seam.Model{Name: model, Reported: window})
+		return tokens.ShortOr(limits.Budget, "off")
+	}
+	return "The budget is " + on("claude-sonnet-4-6", 200_000) + " tokens on a 200k model and " +
+		on("claude-sonnet-5", 1_000_000) + " on a 1M one; `should-compact config set budget SIZE` changes it.\n"
 }

@@ -72,7 +72,7 @@ func TestWhenThePluginStartsACompaction(t *testing.T) {
 
 func TestResultsAreOnlyWantedFromTheBudgetOn(t *testing.T) {
 	start := Event{Type: engine.OnStart, Window: 1_000_000, Threshold: 367_000}
-	for variable, want := range map[string]int{"": 150_000, "BUDGET=250k": 250_000, "BUDGET=500k": 67_000, "BUDGET=20k": 67_000, "BUDGET=off": 0} {
+	for variable, want := range map[string]int{"": 300_000, "BUDGET=250k": 250_000, "BUDGET=500k": 67_000, "BUDGET=20k": 67_000, "BUDGET=off": 0} {
 		if got := toClaude(t, committed(30_000), start, variable)["listen"].From; got != want {
 			t.Errorf("%s: from %d; want %d", variable, got, want)
 		}

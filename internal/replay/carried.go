@@ -7,6 +7,7 @@ import (
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/config"
+	"should-compact/internal/names"
 	"should-compact/session"
 )
 
@@ -18,9 +19,14 @@ type carried struct {
 	// files are those that were touched last, the newest last.
 	files []restoredFile
 	last  session.Step
-	// bytes counts the text of the steps so far, which is the most that a checkpoint can hold.
-	bytes int
+	// shown has the last reply at which each file was read or written, and the bytes that were shown then.
+	shown   map[string]shownFile
+	replies int
+	// made is the last replacement for this moment, by its size, as several budgets can compact at it.
+	made map[int]replacement
 }
+
+type shownFile struct{ reply, bytes int }
 
 type restoredFile struct{ path, text string }
 
@@ -35,11 +41,11 @@ func (c *carried) add(step session.Step) {
 	}
 	if step.Kind == session.Reply {
 		c.last = step
+		c.replies++
 	}
-	c.bytes += len(step.Text)
+	c.made = nil
 	for i := range step.Calls {
 		call := &step.Calls[i]
-		c.bytes += len(call.Input) + len(call.Output)
 		if call.Outcome == session.Done && (call.Changes() || call.Action == session.Read) {
 			c.touch(call)
 		}
@@ -54,6 +60,12 @@ func (c *carried) catchUp() {
 }
 
 func (c *carried) touch(call *session.Call) {
+	if c.shown == nil {
+		c.shown = map[string]shownFile{}
+	}
+	if call.Content != "" {
+		c.shown[call.Target] = shownFile{c.replies - 1, len(call.Content)}
+	}
 	file := restoredFile{path: call.Target}
 	if at := slices.IndexFunc(c.files, func(f restoredFile) bool { return f.path == file.path }); at >= 0 {
 		file = c.files[at]
@@ -83,29 +95,27 @@ func (c *carried) byStock() replacement {
 	for _, call := range c.last.Calls {
 		parts = append(parts, call.Input, call.Output)
 	}
-	return c.with(replacement{summarised: true}, strings.Join(parts, "\n"))
+	c.catchUp()
+	summary := c.full.TokensIn(summaryBytes)
+	return c.with(replacement{tokens: summary, summary: summary}, strings.Join(parts, "\n"))
 }
 
 // byUs returns what the settings have us do, given the size of a full checkpoint.
 func (c *carried) byUs(settings config.Settings, keep int) replacement {
-	c.catchUp()
-	if keep == 0 {
-		return c.with(c.byStock(), c.full.Short(nil).Render(int(settings.RestoreChars), ""))
+	r, known := c.made[keep]
+	if known {
+		return r
 	}
-	var r replacement
-	if settings.Summary {
+	c.catchUp()
+	if keep == 0 || settings.Summary {
 		r = c.byStock()
 	}
-	return c.with(r, c.full.Full(checkpoint.Options{Tokens: keep}))
-}
-
-// sizeByUs is [carried.byUs] without the text, which takes most of the time.
-func (c *carried) sizeByUs(settings config.Settings, keep int) replacement {
-	const frame = 500
-	r := replacement{tokens: min(keep, frame+c.full.TokensIn(c.bytes))}
-	if keep == 0 || settings.Summary {
-		r = replacement{tokens: r.tokens + c.byStock().tokens, summarised: true}
+	if keep == 0 {
+		r = c.with(r, c.full.Short(nil).Render(int(settings.RestoreChars), ""))
+	} else {
+		r = c.with(r, c.full.Full(checkpoint.Options{Tokens: keep}))
 	}
+	c.made = map[int]replacement{keep: r}
 	return r
 }
 
@@ -113,5 +123,25 @@ func (c *carried) sizeByUs(settings config.Settings, keep int) replacement {
 func (c *carried) with(r replacement, text string) replacement {
 	r.text += "\n" + text
 	r.tokens += c.full.Tokens(text)
+	r.names = map[string]bool{}
+	for name := range names.In(r.text) {
+		r.names[name] = true
+	}
 	return r
+}
+
+// editsIn returns the edits of a reply that rest on an earlier look at their file.
+func (c *carried) editsIn(reply *session.Step) (edits []edit) {
+	// A read shows 2,000 lines at most, and an agent that knows what it wants asks for fewer.
+	const mostBytes = 20_000
+	for i := range reply.Calls {
+		call := &reply.Calls[i]
+		if shown, known := c.shown[call.Target]; known && len(call.Replacements) > 0 {
+			lines := strings.Split(call.Replacements[0].Old, "\n")
+			longest := slices.MaxFunc(lines, func(a, b string) int { return len(a) - len(b) })
+			tokens := c.full.TokensIn(min(shown.bytes, mostBytes))
+			edits = append(edits, edit{call.Target, strings.TrimSpace(longest), shown.reply, tokens})
+		}
+	}
+	return edits
 }

@@ -57,7 +57,7 @@ func All(sources []Source, timelines int, progress func(done int)) History {
 	for _, s := range history.Sessions {
 		history.add(s)
 	}
-	history.Budget = history.Whole.suitableBudget()
+	history.Budget = history.Whole.Budget
 	return history
 }
 

@@ -20,9 +20,8 @@ const (
 )
 
 type page struct {
-	Overview, Assumptions, Advice, Savings string
-	Comparisons                            []table
-	Budgets                                table
+	Overview, Assumptions, Savings string
+	Comparisons                    []comparison
 	// Sessions lists them all, and Charts are those of the first.
 	Sessions []Session
 	Charts   []chart
@@ -41,12 +40,11 @@ func (c chart) Height(size int) float64 { return float64(min(1000*size/c.Top, 10
 
 // Page writes a history as one web page that needs no other file and no script.
 func Page(out io.Writer, h History) error {
-	p := page{Comparisons: comparisons(h), Assumptions: assumptions, Savings: savings(h.Savings)}
+	p := page{Comparisons: comparisons(h, len(h.Sessions) > 1), Assumptions: assumptions, Savings: savings(h.Savings)}
 	sessions := slices.DeleteFunc(slices.Clone(h.Sessions), func(s Session) bool { return s.Peak == 0 })
 	slices.SortStableFunc(sessions, func(a, b Session) int { return b.Peak - a.Peak })
 	if len(h.Sessions) > 1 {
 		p.Overview, p.Sessions = overview(h), sessions
-		p.Budgets, p.Advice = budgets(h), budgetAdvice(h)
 	}
 	for _, s := range sessions[:min(len(sessions), MaxCharts)] {
 		all := events(s)

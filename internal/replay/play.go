@@ -5,10 +5,10 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"should-compact/internal/engine"
-	"should-compact/internal/names"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
 )
@@ -19,10 +19,13 @@ import (
 // What real summaries came to: the medians of their length and wait, and the share that they
 // held of the names which were needed next and were not restored with them.
 const (
-	summaryTokens  = 4500
+	summaryBytes   = 13_600
 	summaryWait    = 89 * time.Second
 	summaryPercent = 36
 )
+
+// stillCachedPercent is how much of the system prompt and the tools was in the cache after real compactions.
+const stillCachedPercent = 58
 
 // Totals are what playing some sessions one way came to.
 type Totals struct {
@@ -35,6 +38,8 @@ type Totals struct {
 	Cost float64 `json:"cost"`
 	// Lost counts the uses of a code name that the real context held and this one did not.
 	Lost int `json:"names_lost"`
+	// Rereads counts the files that had to be read again before an edit.
+	Rereads int `json:"files_read_again"`
 }
 
 func (t *Totals) add(other Totals) {
@@ -44,10 +49,8 @@ func (t *Totals) add(other Totals) {
 	t.Input += other.Input
 	t.Cost += other.Cost
 	t.Lost += other.Lost
+	t.Rereads += other.Rereads
 }
-
-// disruption counts the compactions, and those in the middle of a task twice.
-func (t Totals) disruption() int { return t.Compactions + t.MidTask }
 
 type play struct {
 	Totals
@@ -56,6 +59,9 @@ type play struct {
 	cached, rested int
 	// cuts are the latest compactions.
 	cuts []cut
+	// given is what the last of them left, and reread the files that have been read again since.
+	given  string
+	reread map[string]bool
 }
 
 // A cut is a compaction after some reply, with the names that it kept for certain.
@@ -72,9 +78,11 @@ func (c cut) summaryHas(name string) bool {
 
 // A replacement is what a compaction puts in place of the conversation.
 type replacement struct {
-	text       string
-	tokens     int
-	summarised bool
+	text   string
+	names  map[string]bool
+	tokens int
+	// summary is the part of that which a model wrote.
+	summary int
 }
 
 // A call is one request to the model.
@@ -85,11 +93,13 @@ type call struct {
 	atSeam      bool
 	cold        bool
 	model       seam.ModelFacts
+	// writeCost is that of a token written to the cache.
+	writeCost float64
 }
 
 func (c call) readCost(size int) float64 {
 	if c.cold {
-		return tokens.CacheWriteCost * float64(size)
+		return c.writeCost * float64(size)
 	}
 	return cmp.Or(c.model.CacheRead, tokens.UsualCacheReadCost) * float64(size)
 }
@@ -102,18 +112,14 @@ func (p *play) compact(before call, with replacement) {
 	if !before.atSeam {
 		p.MidTask++
 	}
-	if with.summarised {
+	if with.summary > 0 {
 		p.Minutes += summaryWait.Minutes()
 		p.Input += int64(p.Size)
-		p.Cost += before.readCost(p.Size) + tokens.OutputCost*summaryTokens
-		with.tokens += summaryTokens
+		p.Cost += before.readCost(p.Size) + tokens.OutputCost*float64(with.summary)
 	}
-	kept := map[string]bool{}
-	for name := range names.In(with.text) {
-		kept[name] = true
-	}
-	p.cuts = append(p.cuts[max(len(p.cuts)+1-maxCuts, 0):], cut{before.reply, kept, with.summarised})
-	p.Size, p.cached = min(before.base+with.tokens, p.Size), before.base
+	p.cuts = append(p.cuts[max(len(p.cuts)+1-maxCuts, 0):], cut{before.reply, with.names, with.summary > 0})
+	p.given, p.reread = with.text, map[string]bool{}
+	p.Size, p.cached = min(before.base+with.tokens, p.Size), before.base*stillCachedPercent/100
 	p.Since, p.Compacted, p.rested = &seam.Progress{}, before.at, p.Size
 }
 
@@ -121,7 +127,7 @@ func (p *play) compact(before call, with replacement) {
 func (p *play) send(c call) {
 	cached := min(p.cached, p.Size)
 	p.Input += int64(p.Size)
-	p.Cost += c.readCost(cached) + tokens.CacheWriteCost*float64(p.Size-cached)
+	p.Cost += c.readCost(cached) + c.writeCost*float64(p.Size-cached)
 	p.cached = p.Size
 }
 
@@ -131,6 +137,25 @@ func (p *play) grow(tokens int) {
 	if p.Since != nil {
 		p.Since = &seam.Progress{Steps: p.Since.Steps + 1, Tokens: p.Size - p.rested}
 	}
+}
+
+// An edit changes a line of a file whose text the agent was last shown at some reply, and which had so many tokens.
+type edit struct {
+	path, line   string
+	seen, tokens int
+}
+
+// rereadFor pays for one more call, which reads a file, if this context lacks the line that an edit changes.
+func (p *play) rereadFor(e edit, next call) {
+	if len(p.cuts) == 0 || e.seen >= p.cuts[len(p.cuts)-1].reply || p.reread[e.path] ||
+		strings.Contains(p.given, e.line) {
+		return
+	}
+	p.reread[e.path] = true
+	p.Rereads++
+	next.cold = false // the call that it comes before has paid for that
+	p.send(next)
+	p.Size += e.tokens
 }
 
 // use counts the names of a reply that this context had lost.

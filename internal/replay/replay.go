@@ -79,13 +79,11 @@ const maxPoints = 2000
 func Replay(source Source) (Session, error) {
 	first := source.Rules.Playback()
 	s, err := replay(source, first)
-	if err != nil || len(first.Outgrown) == 0 {
+	if err != nil || !first.Revised {
 		return s, err
 	}
-	// Its start was played in too small a window.
-	second := source.Rules.Playback()
-	second.Outgrown = first.Outgrown
-	return replay(source, second)
+	// Its start was played with the wrong window or threshold.
+	return replay(source, first.Again())
 }
 
 func replay(source Source, playback *engine.Playback) (Session, error) {
@@ -96,7 +94,6 @@ func replay(source Source, playback *engine.Playback) (Session, error) {
 	const batchSize, inFlight = 16, 8
 	read, counted := make(chan []costedStep, inFlight), make(chan []costedStep, inFlight)
 	saved := savingsCounter{settings: source.Rules.Settings}
-	outgrown := len(playback.Outgrown)
 	var stages sync.WaitGroup
 	stages.Go(func() {
 		var names lossCounter
@@ -113,9 +110,9 @@ func replay(source Source, playback *engine.Playback) (Session, error) {
 	stages.Go(func() {
 		for batch := range counted {
 			for i := range batch {
-				if len(playback.Outgrown) == outgrown {
+				if !playback.Revised {
 					r.follow(&batch[i])
-				} else { // it will be played again, and only the windows are still of use
+				} else { // it will be played again, and only its sizes are still of use
 					playback.Add(batch[i].Step)
 				}
 			}
@@ -166,6 +163,7 @@ func (r *player) follow(next *costedStep) {
 	switch step.Kind {
 	case session.Compaction:
 		r.compacted(step)
+		r.plays.byUser = step.Manual && !step.Checkpoint
 	case session.Reply:
 		r.Steps++
 		r.plays.replies++

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"should-compact/internal/config"
 	"should-compact/internal/engine"
@@ -86,9 +87,8 @@ func TestAWholeSessionIsPlayedInItsModelsWindow(t *testing.T) {
 		size, window, stock int
 	}{
 		{"claude-sonnet-4-6", 175_000, 200_000, 1},
-		{"claude-sonnet-4-6", 300_000, 1_000_000, 0}, // it has shown a larger one
-		{"claude-sonnet-5", 400_000, 1_000_000, 1},
-		{"claude-opus-5", 400_000, 1_000_000, 0},
+		{"claude-sonnet-4-6", 340_000, 1_000_000, 0}, // it has shown a larger one
+		{"claude-sonnet-5", 400_000, 1_000_000, 0},   // it has shown that stock let it grow
 	} {
 		s, _ := Replay(sourceOf(t, growing(test.model, test.size)))
 		stock, ours := s.Whole.Stock, s.Whole.Ours
@@ -110,10 +110,10 @@ func TestThePlayFollowsTheSettings(t *testing.T) {
 		return s.Whole.Ours
 	}
 	usual := played(func(*config.Settings) {})
-	later := played(func(s *config.Settings) { s.Budget.Tokens, s.Sources["budget"] = 300_000, config.Source{} })
+	sooner := played(func(s *config.Settings) { s.Budget.Tokens, s.Sources["budget"] = 150_000, config.Source{} })
 	summarised := played(func(s *config.Settings) { s.Summary = true })
-	if later.Compactions >= usual.Compactions || later.Input <= usual.Input || summarised.Minutes == 0 || summarised.Cost <= usual.Cost {
-		t.Errorf("usual %+v; later %+v; summarised %+v", usual, later, summarised)
+	if sooner.Compactions <= usual.Compactions || sooner.Input >= usual.Input || summarised.Minutes == 0 || summarised.Cost <= usual.Cost {
+		t.Errorf("usual %+v; sooner %+v; summarised %+v", usual, sooner, summarised)
 	}
 }
 
@@ -128,8 +128,86 @@ func TestANameIsLostUnlessItWasKeptOrSeenSince(t *testing.T) {
 func TestAColdCacheIsPaidForAgain(t *testing.T) {
 	for cold, want := range map[bool]float64{false: 10_000 + 1250, true: 1.25 * 101_000} {
 		p := play{Context: engine.Context{Size: 101_000}, cached: 100_000}
-		if p.send(call{cold: cold}); p.Cost != want {
+		if p.send(call{cold: cold, writeCost: 1.25}); p.Cost != want {
 			t.Errorf("cold=%t: it cost %.0f; want %.0f", cold, p.Cost, want)
 		}
+	}
+}
+
+func playedWhole(t *testing.T, transcript *tt.Transcript, reported map[string]int) Whole {
+	t.Helper()
+	home := t.TempDir()
+	p := process.Process{Dir: home, Now: time.Now, Getenv: func(name string) string { return map[string]string{"HOME": home}[name] }}
+	project, _ := engine.OpenProject(p, "", engine.Options{})
+	source, _ := FileSource(project, transcript.File(t))
+	source.Rules.Reported = reported
+	s, err := Replay(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.Whole
+}
+
+// grownTo adds steps of 10,000 tokens on a 1M model.
+func grownTo(transcript *tt.Transcript, size int) *tt.Transcript {
+	transcript.Model, transcript.Growth = "claude-opus-5", 10_000
+	for transcript.Size < size {
+		transcript.Commit()
+	}
+	return transcript
+}
+
+func TestStocksThresholdComesFromEvidenceBeforeTheTable(t *testing.T) {
+	start := func() *tt.Transcript { return tt.New(20_000).Prompt("Go.") }
+	for basis, test := range map[engine.Basis]struct {
+		transcript  *tt.Transcript
+		reported    map[string]int
+		near, count int
+	}{
+		engine.FromTable:       {grownTo(start(), 350_000), nil, 367_000, 0},
+		engine.FromPeaks:       {grownTo(start(), 560_000), nil, 967_000, 0},
+		engine.FromCompactions: {grownTo(grownTo(start(), 590_000).Compact(30_000), 100_000), nil, 590_000, 1},
+		engine.FromPlugin:      {grownTo(start(), 560_000), map[string]int{"claude-opus-5": 300_000}, 300_000, 1},
+	} {
+		w := playedWhole(t, test.transcript, test.reported)
+		got := w.Thresholds[0]
+		if got.Basis != basis || max(got.Lowest-test.near, test.near-got.Lowest) > 100 || w.Stock.Compactions != test.count {
+			t.Errorf("%s: got %+v, and %d compactions", basis, got, w.Stock.Compactions)
+		}
+		// Left to its own evidence, the stock run is the recorded one.
+		if share := float64(w.Stock.Input) / float64(w.Recorded); basis != engine.FromPlugin && (share < 0.9 || share > 1.1) {
+			t.Errorf("%s: stock's tokens are %.2f of those recorded", basis, share)
+		}
+	}
+}
+
+func TestTheOneHourCacheCostsMoreToWrite(t *testing.T) {
+	costOf := func(cache string) float64 {
+		usage := tt.Object{"cache_creation_input_tokens": 50_000, "cache_creation": tt.Object{cache: 50_000}}
+		reply := tt.Object{"type": "assistant", "message": tt.Object{"id": "m", "model": "claude-sonnet-4-6", "content": "Hello.", "usage": usage}}
+		return playedWhole(t, tt.New(0).Prompt("Go.").Record(reply), nil).Stock.Cost
+	}
+	if short, long := costOf("ephemeral_5m_input_tokens"), costOf("ephemeral_1h_input_tokens"); short != 62_500 || long != 100_000 {
+		t.Errorf("%.0f and %.0f", short, long)
+	}
+}
+
+func TestAFileThatWasLeftOutIsPaidForOnce(t *testing.T) {
+	p, next := play{Context: engine.Context{Size: 150_000}}, call{reply: 10, base: 20_000, writeCost: 2}
+	p.compact(next, replacement{text: "a line that was kept", tokens: 1000})
+	for _, e := range []edit{{"a", "a line that was kept", 3, 500}, {"b", "lost", 3, 700}, {"b", "lost too", 3, 700}, {"c", "read since", 10, 900}} {
+		p.rereadFor(e, next)
+	}
+	if p.Rereads != 1 || p.Size != 21_700 || p.Input != 21_000 {
+		t.Errorf("%d read again; size %d; input %d", p.Rereads, p.Size, p.Input)
+	}
+}
+
+func TestTheAdviceWeighsLossAndSaysWhereStockIsBetter(t *testing.T) {
+	w := Whole{Stock: Totals{Compactions: 2, Cost: 100, Lost: 10}, Ours: Totals{Compactions: 30, Cost: 50, Lost: 300}}
+	w.Budgets = []Trial{{150_000, w.Ours}, {200_000, Totals{Compactions: 12, Cost: 70, Lost: 90}}, {300_000, Totals{Compactions: 9, Cost: 120, Lost: 40}}}
+	w.Budget = w.suitableBudget()
+	if advice := budgetAdvice(w); w.Budget != 200_000 || !strings.Contains(advice, "worse than stock in that it loses more code names (90 against 10)") {
+		t.Errorf("%d: %s", w.Budget, advice)
 	}
 }

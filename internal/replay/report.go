@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"should-compact/internal/plain"
 	"should-compact/internal/tokens"
@@ -19,8 +20,14 @@ type table [][]string
 const assumptions = "Assumed: the agent takes the same steps whatever is kept; a summary takes 89 s and holds 36% " +
 	"of the code names needed next. Cost is in tokens of plain input, with the cache cold where the records show it."
 
-// comparisons returns a table for each size of window.
-func comparisons(h History) (tables []table) {
+// A comparison is what is said of the sessions of one size of window. Budgets and Advice may be empty.
+type comparison struct {
+	Totals, Budgets table
+	Notes, Advice   string
+}
+
+// comparisons returns one for each size of window, with the other budgets if those are wanted.
+func comparisons(h History, withBudgets bool) (all []comparison) {
 	for _, w := range h.ByWindow {
 		if w.Window == 0 && len(h.ByWindow) > 1 {
 			continue // nobody compacts in a window that is unknown
@@ -36,41 +43,92 @@ func comparisons(h History) (tables []table) {
 		row("input tokens", float64(w.Stock.Input), float64(w.Ours.Input), short)
 		row("estimated cost", w.Stock.Cost, w.Ours.Cost, short)
 		row("code names lost", float64(w.Stock.Lost), float64(w.Ours.Lost), whole)
-		tables = append(tables, t)
+		row("files read again", float64(w.Stock.Rereads), float64(w.Ours.Rereads), whole)
+		worse := shortfall("As set, should-compact", w.Ours, w.Stock)
+		c := comparison{Totals: t, Notes: strings.TrimSpace(thresholdNote(w) + " " + worse)}
+		if withBudgets {
+			c.Budgets, c.Advice = budgets(w), budgetAdvice(w)
+		}
+		all = append(all, c)
 	}
-	return tables
+	return all
+}
+
+// thresholdNote says where stock was taken to compact, and why.
+func thresholdNote(w Whole) string {
+	var parts []string
+	for _, t := range w.Thresholds {
+		size := tokens.Short(t.Lowest)
+		if highest := tokens.Short(t.Highest); highest != size {
+			size += " to " + highest
+		}
+		sessions := plain.Count(t.Sessions, "session")
+		parts = append(parts, fmt.Sprintf("at %s in %s, going by %s", size, sessions, t.Basis))
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Stock is taken to compact " + strings.Join(parts, "; ") + "."
+}
+
+// shortfall says in which ways a play comes out worse than stock, or returns "".
+func shortfall(subject string, ours, stock Totals) string {
+	var ways []string
+	if ours.Lost > stock.Lost {
+		ways = append(ways, fmt.Sprintf("loses more code names (%d against %d)", ours.Lost, stock.Lost))
+	}
+	if ours.Cost > stock.Cost*1.005 {
+		ways = append(ways, "costs more ("+share(ours.Cost, stock.Cost)+")")
+	}
+	if ours.Compactions > stock.Compactions {
+		ways = append(ways, fmt.Sprintf("compacts more often (%d against %d)", ours.Compactions, stock.Compactions))
+	}
+	if ways == nil {
+		return ""
+	}
+	return subject + " comes out worse than stock in that it " + strings.Join(ways, ", and ") + "."
 }
 
 // budgets compares the trial budgets, or returns nil if none made a difference.
-func budgets(h History) table {
-	if h.Budget == 0 {
+func budgets(w Whole) table {
+	if w.Budget == 0 {
 		return nil
 	}
-	t := table{{"budget", "compactions", "mid-task", "cost, of stock"}}
+	t := table{{"budget", "compactions", "mid-task", "cost, of stock", "names lost"}}
 	row := func(name string, totals Totals) {
-		cost := share(totals.Cost, h.Whole.Stock.Cost)
-		t = append(t, []string{name, strconv.Itoa(totals.Compactions), strconv.Itoa(totals.MidTask), cost})
+		t = append(t, []string{name, strconv.Itoa(totals.Compactions), strconv.Itoa(totals.MidTask),
+			share(totals.Cost, w.Stock.Cost), strconv.Itoa(totals.Lost)})
 	}
-	row("stock", h.Whole.Stock)
-	row("as set", h.Whole.Ours)
-	for _, trial := range h.Whole.Budgets {
+	row("stock", w.Stock)
+	row("as set", w.Ours)
+	for i, trial := range w.Budgets {
+		// Those that this window cannot reach are all lowered to the same one.
+		if rest := w.Budgets[i+1:]; len(rest) > 0 && rest[len(rest)-1].Totals == trial.Totals {
+			row(tokens.Short(trial.Budget)+" or more", trial.Totals)
+			break
+		}
 		row(tokens.Short(trial.Budget), trial.Totals)
 	}
 	return t
 }
 
-func budgetAdvice(h History) string {
-	at := slices.IndexFunc(h.Whole.Budgets, func(t Trial) bool { return t.Budget == h.Budget })
+func budgetAdvice(w Whole) string {
+	at := slices.IndexFunc(w.Budgets, func(t Trial) bool { return t.Budget == w.Budget })
 	if at < 0 {
 		return "No budget of 100k or more would have led to a compaction."
 	}
-	advice := "A budget of " + tokens.Short(h.Budget) + " suits this history: of those that were tried and cost " +
-		"within 5% of the cheapest, it interrupts least."
-	best, ours := h.Whole.Budgets[at], h.Whole.Ours
-	if ours.disruption() <= best.disruption() && ours.Cost <= best.Cost*nearlyAsCheap {
-		advice += " Your present budget does no worse, so there is no need to change it."
+	best := w.Budgets[at]
+	advice := "A budget of " + tokens.Short(w.Budget) + " suits these sessions: of those that cost no more than " +
+		"stock, or else least, it does best for losses and compactions."
+	if w.Ours == best.Totals {
+		advice += " Your present budget comes to the same."
+	} else {
+		advice = strings.TrimSpace(advice + " " + shortfall("Even that", best.Totals, w.Stock))
 	}
-	return advice + " Each budget is lowered on a model that cannot reach it."
+	if best.Lost > w.Stock.Lost {
+		advice += " If the context matters more than the cost, a budget of `off` keeps the client's own timing."
+	}
+	return advice
 }
 
 func whole(n float64) string { return strconv.FormatFloat(n, 'f', 0, 64) }

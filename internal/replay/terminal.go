@@ -43,7 +43,7 @@ func (t Terminal) Session(h History) {
 		fmt.Fprintf(t.Out, "%s\n\n", describeSession(s))
 		t.chart(s)
 		t.events(s)
-		t.comparison(h)
+		t.comparison(h, false)
 		t.savings(s.Savings)
 	}
 	for _, gap := range s.Gaps {
@@ -147,24 +147,34 @@ func (t Terminal) History(h History) {
 		}
 	}
 	t.wrap("", overview(h))
-	t.comparison(h)
-	t.table(budgets(h))
-	fmt.Fprintln(t.Out)
-	t.wrap("", budgetAdvice(h))
+	t.comparison(h, true)
 	t.savings(h.Savings)
 }
 
-func (t Terminal) comparison(h History) {
-	for _, rows := range comparisons(h) {
-		t.table(rows)
+func (t Terminal) comparison(h History, withBudgets bool) {
+	for _, c := range comparisons(h, withBudgets) {
+		t.table(c.Totals)
+		t.paragraph(c.Notes)
+		t.table(c.Budgets)
+		t.paragraph(c.Advice)
 	}
 	fmt.Fprintln(t.Out)
 	t.wrap("", assumptions)
 }
 
+func (t Terminal) paragraph(text string) {
+	if text != "" {
+		fmt.Fprintln(t.Out)
+		t.wrap("", text)
+	}
+}
+
 func (t Terminal) table(rows table) {
 	for i, row := range rows {
 		line := fmt.Sprintf("%-28s%12s%16s%16s", row[0], row[1], row[2], row[3])
+		if len(row) > 4 {
+			line = fmt.Sprintf("%-14s%14s%12s%18s%14s", row[0], row[1], row[2], row[3], row[4])
+		}
 		if i == 0 {
 			line = "\n" + t.Painter.Paint(style.Bold, line)
 		}

@@ -7,13 +7,12 @@ import (
 
 	"should-compact/internal/config"
 	"should-compact/internal/engine"
+	"should-compact/internal/tokens"
 	"should-compact/session"
 )
 
 // trialBudgets are compared in every run. Each is lowered on a model that cannot reach it.
 var trialBudgets = [...]int{100_000, 120_000, 150_000, 200_000, 300_000}
-
-const nearlyAsCheap = 1.05
 
 // A Whole is some sessions played from start to end, by stock and by us.
 type Whole struct {
@@ -22,8 +21,21 @@ type Whole struct {
 	Sessions int    `json:"sessions"`
 	Stock    Totals `json:"stock"`
 	Ours     Totals `json:"ours"`
-	// Budgets are ours at other budgets, whose lost names are not counted.
+	// Budgets are ours at other budgets, and Budget is the one of those that suits best, or zero.
 	Budgets []Trial `json:"budgets"`
+	Budget  int     `json:"suitable_budget"`
+	// Recorded is the sum of the input tokens in the sessions' own usage records.
+	Recorded int64 `json:"recorded_input_tokens"`
+	// Thresholds are the sizes at which stock was taken to compact.
+	Thresholds []Threshold `json:"stock_thresholds"`
+}
+
+// A Threshold is where stock was taken to compact in some sessions, and why.
+type Threshold struct {
+	Basis    engine.Basis `json:"basis"`
+	Lowest   int          `json:"lowest"`
+	Highest  int          `json:"highest"`
+	Sessions int          `json:"sessions"`
 }
 
 // A Trial is what another budget would have come to.
@@ -43,18 +55,32 @@ func (w *Whole) add(other Whole) {
 		w.Budgets[i].Budget = trial.Budget
 		w.Budgets[i].add(trial.Totals)
 	}
+	w.Recorded += other.Recorded
+	for _, more := range other.Thresholds {
+		at := slices.IndexFunc(w.Thresholds, func(t Threshold) bool { return t.Basis == more.Basis })
+		if at < 0 {
+			w.Thresholds = append(w.Thresholds, more)
+			continue
+		}
+		t := &w.Thresholds[at]
+		t.Lowest, t.Highest = min(t.Lowest, more.Lowest), max(t.Highest, more.Highest)
+		t.Sessions += more.Sessions
+	}
+	w.Budget = w.suitableBudget()
 }
 
-// suitableBudget returns the least disruptive budget, of those that are nearly as cheap
-// as the cheapest. It is zero if no budget makes a difference.
+// suitableBudget returns the budget with the fewest compactions, of those that cost no more than stock and
+// lose little more than the best of them. It is zero if no budget makes a difference.
 func (w Whole) suitableBudget() int {
 	if !slices.ContainsFunc(w.Budgets, func(t Trial) bool { return t.Compactions > 0 }) {
 		return 0
 	}
 	cheapest := slices.MinFunc(w.Budgets, func(a, b Trial) int { return cmp.Compare(a.Cost, b.Cost) })
-	near := slices.DeleteFunc(slices.Clone(w.Budgets),
-		func(t Trial) bool { return t.Cost > cheapest.Cost*nearlyAsCheap })
-	return slices.MinFunc(near, func(a, b Trial) int { return a.disruption() - b.disruption() }).Budget
+	dear := func(t Trial) bool { return t.Cost > max(w.Stock.Cost, cheapest.Cost) }
+	affordable := slices.DeleteFunc(slices.Clone(w.Budgets), dear)
+	least := slices.MinFunc(affordable, func(a, b Trial) int { return a.Lost - b.Lost })
+	near := slices.DeleteFunc(affordable, func(t Trial) bool { return t.Lost*10 > least.Lost*11 })
+	return slices.MinFunc(near, func(a, b Trial) int { return a.Compactions - b.Compactions }).Budget
 }
 
 // plays follows one session as stock, as us, and as us at each trial budget.
@@ -72,6 +98,10 @@ type plays struct {
 	// recorded is the size of the latest real request, or zero after a real compaction, and sent its time.
 	recorded, replies, base int
 	sent                    time.Time
+	recordedInput           int64
+	// byUser is set from a /compact of the user's until the next call, and hourCache once that cache has been written.
+	byUser, hourCache bool
+	threshold         Threshold
 }
 
 func (p *plays) all() []*play {
@@ -98,11 +128,16 @@ func (p *plays) note(step *session.Step, j engine.Judgement) {
 func (p *plays) request(reply *costedStep) (at engine.Judgement, reason string) {
 	next, size := p.callFor(reply), reply.Tokens-reply.Written
 	at, reason = p.reach(size, next)
+	edits := p.carried.editsIn(&reply.Step)
 	for _, each := range p.all() {
 		each.send(next)
+		each.use(reply.reused)
+		for _, e := range edits {
+			each.rereadFor(e, next)
+		}
 	}
-	p.stock.use(reply.reused)
-	p.ours.use(reply.reused)
+	p.recordedInput += int64(size)
+	p.byUser = false
 	p.recorded, p.sent = size, reply.Time
 	p.pause, p.asked, p.atSeam = engine.Pause{Last: p.pause.Last}, false, false
 	return at, reason
@@ -113,7 +148,8 @@ func (p *plays) end() (at engine.Judgement, reason string) {
 	if !p.asked || p.recorded == 0 {
 		return at, ""
 	}
-	next := call{reply: p.replies, base: p.base, at: p.pause.Now, atSeam: p.atSeam, model: p.playback.Model}
+	next := call{reply: p.replies, base: p.base, at: p.pause.Now, atSeam: p.atSeam, model: p.playback.Model,
+		writeCost: p.writeCost()}
 	return p.reach(p.pause.Last.Moment.Size, next)
 }
 
@@ -124,19 +160,27 @@ func (p *plays) reach(size int, next call) (at engine.Judgement, reason string) 
 			each.Size = size
 		} else if p.recorded > 0 {
 			each.grow(max(size-p.recorded, 0))
+			// The host also drops old thinking and results, which only a context that has them can lose.
+			if size < p.recorded && each.Size >= p.recorded {
+				each.Size -= p.recorded - size
+			}
 		}
 	}
 	if next.reply == 0 {
 		return at, "" // there is no conversation yet
 	}
-	if next.model.Threshold > 0 && p.stock.Size >= next.model.Threshold {
+	// The user's own /compact is a part of the stock run, unless that has just compacted anyway.
+	byUser := p.byUser && p.stock.Size > 2*size
+	if byUser || next.model.Threshold > 0 && p.stock.Size >= next.model.Threshold {
+		next := next
+		next.atSeam = next.atSeam || byUser
 		p.stock.compact(next, p.carried.byStock())
 	}
 	for i := range p.trials {
 		p.trials[i].Budget = trialBudgets[i]
-		p.compactIfDue(&p.trials[i], next, p.carried.sizeByUs)
+		p.compactIfDue(&p.trials[i], next, size)
 	}
-	return p.compactIfDue(&p.ours, next, p.carried.byUs)
+	return p.compactIfDue(&p.ours, next, size)
 }
 
 func (p *plays) callFor(reply *costedStep) call {
@@ -147,32 +191,49 @@ func (p *plays) callFor(reply *costedStep) call {
 		cacheLife = 5 * time.Minute
 	)
 	p.base = cmp.Or(p.base, min(reply.Tokens-reply.Written, largestBase))
-	p.window = max(p.window, p.playback.Model.Window)
+	if model := p.playback.Model; model.Window >= p.window {
+		p.window, p.threshold = model.Window, Threshold{p.playback.Basis, model.Threshold, model.Threshold, 1}
+	}
+	p.hourCache = p.hourCache || reply.CachedForAnHour
 	p.pause.Cold = !p.sent.IsZero() && reply.Time.Sub(p.sent) > cacheLife && reply.Cached < p.recorded/2
 	return call{
 		reply: p.replies, base: p.base, at: reply.Time, atSeam: p.atSeam, cold: p.pause.Cold, model: p.playback.Model,
+		writeCost: p.writeCost(),
 	}
 }
 
-func (p *plays) compactIfDue(ours *play, next call, replace func(config.Settings, int) replacement) (
-	at engine.Judgement, reason string) {
+func (p *plays) writeCost() float64 {
+	if p.hourCache {
+		return tokens.HourCacheWriteCost
+	}
+	return tokens.CacheWriteCost
+}
+
+// compactIfDue plays our side before a call, whose size in the record is given.
+func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Judgement, reason string) {
 	at, trigger := p.playback.Compacts(&p.pause, ours.Context)
 	switch {
 	case trigger.Compact && p.asked:
 		reason = trigger.Reason
 	case next.model.Threshold > 0 && ours.Size >= next.model.Threshold:
 		reason = "the host's own threshold is reached"
+	case p.byUser && ours.Size > 2*recorded:
+		reason, next.atSeam = "the user ran /compact", true
 	default:
 		return at, ""
 	}
-	ours.compact(next, replace(p.settings, p.playback.Keep(at)))
+	ours.compact(next, p.carried.byUs(p.settings, p.playback.Keep(at, next.base)))
 	return at, reason
 }
 
 func (p *plays) result() Whole {
-	w := Whole{Window: p.window, Sessions: 1, Stock: p.stock.Totals, Ours: p.ours.Totals}
+	w := Whole{Window: p.window, Sessions: 1, Stock: p.stock.Totals, Ours: p.ours.Totals, Recorded: p.recordedInput}
+	if p.threshold.Lowest > 0 {
+		w.Thresholds = []Threshold{p.threshold}
+	}
 	for i, trial := range p.trials {
 		w.Budgets = append(w.Budgets, Trial{trialBudgets[i], trial.Totals})
 	}
+	w.Budget = w.suitableBudget()
 	return w
 }

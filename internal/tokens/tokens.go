@@ -14,6 +14,7 @@ const Max = 1_000_000_000
 // What tokens cost, relative to plain input. A model may have its own price for reading the cache.
 const (
 	CacheWriteCost     = 1.25
+	HourCacheWriteCost = 2
 	UsualCacheReadCost = 0.1
 	OutputCost         = 5
 )

@@ -186,6 +186,7 @@ func (a *assembler) assistant(r *record) {
 	step.Written = outputTokens(step, r.usage.output)
 	if r.usage.input > 0 {
 		step.Tokens, step.Cached = r.usage.input+step.Written, r.usage.cached
+		step.CachedForAnHour = r.usage.forAnHour > 0
 	}
 }
 

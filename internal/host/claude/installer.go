@@ -60,7 +60,7 @@ func (s Settings) describeInstall(request install.Request, path string, want ins
 		text += notArmed
 	default:
 		text += "Past the budget, the plugin starts a compaction at the first seam. " +
-			"Claude Code's own timing is left alone.\n"
+			"Claude Code's own timing is left alone.\n" + request.BudgetLine()
 	}
 	if slices.ContainsFunc(s.layers, func(l layer) bool { return l.path == path && l.adopts(l.Raw(windowKey)) }) {
 		text += "The hooks that you had registered by hand are replaced, with the window that armed them.\n"

@@ -44,7 +44,11 @@ type record struct {
 	preTokens, postTokens int
 }
 
-type usage struct{ input, cached, output int }
+type usage struct {
+	input, cached, output int
+	// forAnHour is the part of the input that was written to the one-hour cache.
+	forAnHour int
+}
 
 // A block is one piece of a message.
 type block struct {
@@ -225,6 +229,12 @@ func (c *cursor) usage() (total usage, kind string) {
 		case "cache_read_input_tokens":
 			total.cached = c.count()
 			total.input += total.cached
+		case "cache_creation":
+			c.members(func(name []byte) {
+				if string(name) == "ephemeral_1h_input_tokens" {
+					total.forAnHour = c.count()
+				}
+			})
 		case "output_tokens":
 			total.output = c.count()
 		case "type":
@@ -238,6 +248,7 @@ func (c *cursor) usage() (total usage, kind string) {
 		}
 	})
 	if last.input > 0 {
+		last.forAnHour = total.forAnHour
 		return last, kind
 	}
 	return total, kind

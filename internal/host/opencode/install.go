@@ -62,7 +62,7 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 		return plan, nil
 	}
 	effect := "Once the context is over budget it compacts at a seam or at idle. OpenCode's own\n" +
-		"automatic compaction stays on as the last resort."
+		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(request.BudgetLine())
 	if request.Observe {
 		effect = "It only records what it would have done."
 	}
