@@ -140,8 +140,13 @@ func (r *Record) isUnread(e *entry) bool {
 	return e.reply == r.replies && e.kind != conclusion && (r.replies > 0 || e.kind == request)
 }
 
-// EndsInCalls reports whether the last reply made calls, whose results the model has yet to read.
-func (r *Record) EndsInCalls() bool { return len(r.latestCalls) > 0 }
+// FirstUnreadCall returns the host's ID of the last reply's first call, or "" if it made none.
+func (r *Record) FirstUnreadCall() string {
+	if len(r.lastReply.Calls) == 0 {
+		return ""
+	}
+	return r.lastReply.Calls[0].HostID()
+}
 
 // UnreadTokens estimates the size of what the model has yet to read.
 func (r *Record) UnreadTokens() (tokens int) {

@@ -26,8 +26,8 @@ type Conversation struct {
 	Text string
 	// AfterSummary is set when the host is to write its summary first.
 	AfterSummary bool
-	// HandBack is set when the text lacks the last step, which the plugin is to keep.
-	HandBack bool
+	// HandBack is the first call of the last step, if the text lacks that step and the plugin is to keep it.
+	HandBack string
 }
 
 // precompute is the trigger of a summary that a host prepares ahead of need.
@@ -170,7 +170,10 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	if err != nil {
 		return err
 	}
-	x.response.Conversation = &Conversation{Text: text, AfterSummary: c.summarised, HandBack: options.HandedBack}
+	x.response.Conversation = &Conversation{Text: text, AfterSummary: c.summarised}
+	if options.HandedBack {
+		x.response.Conversation.HandBack = r.FirstUnreadCall()
+	}
 	if c.summarised {
 		return nil
 	}
@@ -190,7 +193,7 @@ func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 	options := checkpoint.Options{Tokens: keep, RepeatsHost: c.automatic && !c.summarised}
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
 	keepsStep := x.event.can(CanHandBack) && c.hasRoomFor(unread, r)
-	options.HandedBack = options.RepeatsHost && (!r.EndsInCalls() || keepsStep)
+	options.HandedBack = options.RepeatsHost && (r.FirstUnreadCall() == "" || keepsStep)
 	if options.HandedBack {
 		options.Tokens = min(keep, max(keep-unread, keep/2, summaryTokens))
 	}

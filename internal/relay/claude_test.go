@@ -215,8 +215,8 @@ func TestTheLastStepIsHandedBackIfThePluginCanAndItFits(t *testing.T) {
 		transcript.Size = 160_000
 		transcript.Bash("cat log", strings.Repeat("an unread line\n", test.lines))
 		got := newClaudeSession(t).send(transcript, event)["conversation"]
-		if got.Text == "" || got.HandBack != test.handedBack || strings.Contains(got.Text, "an unread line") == test.handedBack {
-			t.Errorf("%s: handed back: %t, with %d bytes", name, got.HandBack, len(got.Text))
+		if got.Text == "" || (got.HandBack == "t4") != test.handedBack || strings.Contains(got.Text, "an unread line") == test.handedBack {
+			t.Errorf("%s: handed back: %q, with %d bytes", name, got.HandBack, len(got.Text))
 		}
 	}
 }

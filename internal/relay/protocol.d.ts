@@ -39,6 +39,6 @@ export type Action =
   | { type: "model"; name: string }
   | { type: "ask"; name: string; text: string; models: string[]; ms: number }
   | { type: "replace"; results?: Record<string, string>; drop_thinking?: number }
-  | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: boolean }
+  | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: string }
   | { type: "skip" }
   | { type: "tool"; name: string; text: string; schema: { properties?: Record<string, object> } };

@@ -83,8 +83,8 @@ type Action struct {
 	DropThinking int `json:"drop_thinking,omitzero"`
 	// AfterSummary has the host write its summary first (conversation).
 	AfterSummary bool `json:"after_summary,omitzero"`
-	// HandBack has the plugin keep what the model has yet to read (conversation).
-	HandBack bool `json:"hand_back,omitzero"`
+	// HandBack has the plugin keep the step that this call is the first of, and all after it (conversation).
+	HandBack string `json:"hand_back,omitzero"`
 	// Schema describes a tool's arguments.
 	Schema jsontext.Value `json:"schema,omitempty"`
 	// Idle marks a compaction to be dropped if the session is no longer idle,

@@ -3,21 +3,17 @@
 /** @import { Breakdown, Message, Sent } from "../../client.d.ts" */
 
 /**
- * Returns what the model has yet to read: the prompts that the conversation ends with,
- * and if withStep is set, the last reply's calls and all that came after them.
+ * Returns what the model has yet to read: the step that begins with a call, and all that came
+ * after it, or without one, the prompts that the conversation ends with.
  * @param {Message[]} messages
- * @param {boolean | undefined} withStep
+ * @param {string | undefined} firstCall
  * @returns {Message[]}
  */
-export function unread(messages, withStep) {
-  const last = messages.findLastIndex((m) => m.role === "assistant");
-  if (!withStep || !messages.slice(last + 1).some((m) => m.toolResults?.length)) {
-    return messages.slice(messages.findLastIndex((m) => m.role !== "user" || m.toolResults?.length) + 1);
-  }
-  // A reply is several messages, and a result that came early can stand between them.
-  const answered = messages.slice(last + 1).flatMap((m) => m.toolResults?.map((result) => result.tool_use_id) ?? []);
-  const firstCall = messages.findLastIndex((m) => m.toolUses.some((use) => use.tool_use_id === answered[0]));
-  const start = messages.findLastIndex((m, i) => i < (firstCall < 0 ? last : firstCall) && m.role !== "assistant") + 1;
+export function unread(messages, firstCall) {
+  // A reply is several messages, and a result that came early can stand between two of its calls.
+  const call = messages.findLastIndex((m) => m.toolUses.some((use) => use.tool_use_id === firstCall));
+  if (call < 0) return messages.slice(messages.findLastIndex((m) => m.role !== "user" || m.toolResults?.length) + 1);
+  const start = messages.findLastIndex((m, i) => i < call && m.role !== "assistant") + 1;
   // Without its handle a reply loses its thinking, which a model would check against a conversation that is gone.
   return messages
     .slice(start)
