@@ -71,15 +71,28 @@ type quotedFile struct {
 	lines []string
 	// defined has the name that each line defines, if any.
 	defined []string
+	// places has where each written text has been found. The range is empty for one that is not there.
+	places map[string]lineRange
 }
 
 func quoteFile(text string) (q quotedFile) {
 	q.safe = exact(strings.ReplaceAll(text, unseen, unseenMark))
 	q.lines = linesOf(q.safe)
+	q.places = map[string]lineRange{}
 	for _, line := range q.lines {
 		q.defined = append(q.defined, definedBy(line))
 	}
 	return q
+}
+
+// placeOf returns the lines that some written text now has, or none.
+func (q quotedFile) placeOf(written string) lineRange {
+	place, known := q.places[written]
+	if !known {
+		place = locate(written, q.safe)
+		q.places[written] = place
+	}
+	return place
 }
 
 // A lineRange is the indexes of some lines, without to.
@@ -164,7 +177,7 @@ func (p *page) excerptOf(f *file, inPlay map[string]bool) *excerpt {
 	for _, s := range slices.Backward(f.spots) {
 		if s.written == "" {
 			x.reads = append(x.reads, lineRange{s.first - 1, s.last})
-		} else if edit, found := locate(s.written, x.safe); found {
+		} else if edit := x.placeOf(s.written); edit.to > edit.from {
 			x.edits = append(x.edits, edit)
 		}
 	}
@@ -176,7 +189,7 @@ func (p *page) excerptOf(f *file, inPlay map[string]bool) *excerpt {
 const unseenMark = "\uFFFF\n"
 
 // locate finds the lines that an edit wrote. After a formatter or a later edit, one of them has to do.
-func locate(written, text string) (lineRange, bool) {
+func locate(written, text string) lineRange {
 	const telling = 20 // a shorter line is found in many places
 	at, before := strings.Index(text, written), -1
 	for line := range strings.Lines(written) {
@@ -189,10 +202,10 @@ func locate(written, text string) (lineRange, bool) {
 		}
 	}
 	if at < 0 {
-		return lineRange{}, false
+		return lineRange{}
 	}
 	from := strings.Count(text[:at], "\n") - before
-	return lineRange{from, from + strings.Count(written, "\n") + 1}, true
+	return lineRange{from, from + strings.Count(written, "\n") + 1}
 }
 
 // rangeBytes is what a range costs besides its lines.
@@ -253,10 +266,10 @@ func (x *excerpt) charge(cost int) int {
 }
 
 func (x *excerpt) String() string {
-	text := x.title
 	if !slices.Contains(x.chosen, false) && x.complete && len(x.lines) > 0 {
-		return text + "all of it:\n" + fenced(strings.Join(x.lines, ""))
+		return x.title + "all of it:\n" + fenced(strings.Join(x.lines, ""))
 	}
+	var text strings.Builder
 	for from := 0; from < len(x.lines); from++ {
 		if !x.chosen[from] {
 			continue
@@ -265,8 +278,8 @@ func (x *excerpt) String() string {
 		for to < len(x.lines) && x.chosen[to] {
 			to++
 		}
-		text += fmt.Sprintf("lines %d-%d:\n", from+1, to) + fenced(strings.Join(x.lines[from:to], ""))
+		fmt.Fprintf(&text, "lines %d-%d:\n%s", from+1, to, fenced(strings.Join(x.lines[from:to], "")))
 		from = to
 	}
-	return text + x.outline(x.outlineRoom)
+	return x.title + text.String() + x.outline(x.outlineRoom)
 }
