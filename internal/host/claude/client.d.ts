@@ -14,7 +14,10 @@ export interface Client {
   };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string | undefined): Promise<void> };
   settings: {
-    read(): Promise<{ hooks?: { PreCompact?: { hooks: unknown[] }[] }; enabledPlugins?: Record<string, unknown> }>;
+    read(): Promise<{
+      hooks?: { PreCompact?: { hooks: { command?: string; args?: string[] }[] }[] };
+      enabledPlugins?: Record<string, unknown>;
+    }>;
   };
   prompt: { read(): Promise<{ text: string }> };
   process: {

@@ -203,7 +203,12 @@ async function mayHaveOtherHooks($, e) {
   const { hooks, enabledPlugins } = await $.settings.read();
   const entries = hooks?.PreCompact?.flatMap((group) => group.hooks) ?? [];
   const plugins = Object.entries(enabledPlugins ?? {}).flatMap(([id, enabled]) => (enabled ? [id] : []));
-  return [...entries, ...plugins].some((other) => !JSON.stringify(other).includes("should-compact"));
+  return entries.some((entry) => !isOurHook(entry)) || plugins.some((id) => !id.startsWith("should-compact@"));
+}
+
+/** @param {{ command?: string, args?: string[] }} entry */
+function isOurHook({ command = "", args = [] }) {
+  return /(^|[/\\"'])should-compact(\.exe)?["']? hook(; exit 0)?$/.test([command, ...args].join(" "));
 }
 
 /**
