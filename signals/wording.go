@@ -31,6 +31,18 @@ type wording struct {
 // its start for an outcome.
 const searchedBytes, opening = 400, 160
 
+// SpeaksOfGivingUp reports whether a reply has a phrase for dropping an approach. A reply
+// that has none, and discards no change, is never an [Abandoned] seam.
+func SpeaksOfGivingUp(reply string) bool {
+	lower := ends(reply)
+	for _, book := range booksFor(lower) {
+		if mentions(lower, book.dropping) {
+			return true
+		}
+	}
+	return false
+}
+
 func readReply(text string, closing bool) (w wording) {
 	if text == "" {
 		return w

@@ -169,18 +169,17 @@ func (r *Record) addReply(step *session.Step) {
 	if strings.TrimSpace(step.Text) != "" {
 		r.hold(said)
 	}
-	onlyTidies := true
+	discards := false
 	for i := range step.Calls {
 		call := &step.Calls[i]
 		effect := effectOf(call)
 		r.addCall(call, effect)
 		r.state.addCall(call, effect)
 		r.files.addCall(call, effect, r.replies, step.Time)
-		tidies := call.Action == session.Checklist || effect.Tried == shell.Tidy || effect.Tried&shell.Discard != 0
-		onlyTidies = onlyTidies && tidies
+		discards = discards || effect.Tried&shell.Discard != 0
 	}
-	// A step that goes on with the work gives none up, which spares judging most steps.
-	if onlyTidies && step.Text != "" {
+	// Few steps could give an approach up, and only those are judged.
+	if step.Text != "" && (discards || signals.SpeaksOfGivingUp(step.Text)) {
 		seam := r.signals.Read(r.tail).Seam
 		said.givesUp = seam != nil && seam.Boundary == signals.Abandoned && seam.Line == step.Line
 	}
@@ -234,8 +233,10 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 
 // withoutReminder drops what a host has added at the end of a result, which would pass for a part of it.
 func withoutReminder(result string) string {
-	at := strings.LastIndex(result, "\n<system-reminder>")
-	if at >= 0 && strings.HasSuffix(strings.TrimSpace(result), "reminder>") {
+	if !strings.HasSuffix(strings.TrimSpace(result), "reminder>") {
+		return result
+	}
+	if at := strings.LastIndex(result, "\n<system-reminder>"); at >= 0 {
 		return result[:at]
 	}
 	return result
