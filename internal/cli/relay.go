@@ -5,6 +5,7 @@ import (
 
 	"should-compact/internal/jsonc"
 	"should-compact/internal/process"
+	"should-compact/internal/protocol"
 	"should-compact/internal/relay"
 )
 
@@ -15,8 +16,8 @@ func relayCommand(p process.Process) *cli.Command {
 		Description: "Reads one event on stdin and prints the actions to carry out; see `should-compact schema " +
 			"relay`.\n\n" + examples("should-compact relay < event.json"),
 		Action: func(*cli.Context) error {
-			var event relay.Event
-			if err := jsonc.ReadMessage(p.Stdin, "event", relay.MaxEvent, &event); err != nil {
+			var event protocol.Event
+			if err := jsonc.ReadMessage(p.Stdin, "event", protocol.MaxEvent, &event); err != nil {
 				return err
 			}
 			reply, err := relay.Handle(p, event)

@@ -10,7 +10,7 @@ import (
 	"should-compact/internal/config"
 	"should-compact/internal/fixture"
 	"should-compact/internal/process"
-	"should-compact/internal/relay"
+	"should-compact/internal/protocol"
 	"should-compact/schema"
 	"should-compact/seam"
 )
@@ -29,7 +29,7 @@ func formats() []format {
 		{name: "config", value: config.Settings{}},
 		{name: "fixture", value: fixture.Case{}},
 		{name: "payload", value: hooks.Payload{}, open: true},
-		{name: "relay", value: relay.Exchange{}, open: true},
+		{name: "relay", value: protocol.Exchange{}, open: true},
 		{name: "route", value: seam.Advice{}},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
+	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/session"
@@ -18,12 +19,16 @@ import (
 // receive takes in the messages that came with the event, and returns the call whose result it brings.
 func (x *exchange) receive() (finished session.Call, err error) {
 	mirror, ok := x.Host.(host.Mirror)
-	if !ok || x.event.Delivery.Messages == nil {
+	if !ok || len(x.event.Messages) == 0 || x.event.Messages.Kind() == 'n' {
 		return finished, nil
+	}
+	sent := host.Delivery{Messages: x.event.Messages}
+	if x.event.Type == protocol.OnResult {
+		sent.Result = x.event.Input
 	}
 	var got host.Received
 	err = x.files.Locked(func() (err error) {
-		got, err = mirror.Receive(x.Transcript, x.event.Delivery, x.ReadOptions())
+		got, err = mirror.Receive(x.Transcript, sent, x.ReadOptions())
 		return err
 	})
 	if err != nil {
@@ -100,7 +105,7 @@ func (x *exchange) saveRestoration(compaction session.Step, short string) error 
 // rewriteRequest says how to change an outgoing request. The stored messages stay whole.
 func (x *exchange) rewriteRequest() error {
 	if !x.Settings.DryRun {
-		x.response.Restoration = x.files.Restoration()
+		x.reply.AddText(protocol.Restore, x.files.Restoration())
 	}
 	x.refresh()
 	return x.hidePruned()
@@ -113,14 +118,14 @@ func (x *exchange) instructSummary(j Judgement) error {
 		return err
 	}
 	c, readErr := x.Checkpoint()
-	x.response.Instructions = strings.TrimSpace(checkpoint.Instructions(j.Assessment) + "\n\n" + x.Restoration(c))
+	x.reply.AddText(protocol.Instruct, strings.TrimSpace(checkpoint.Instructions(j.Assessment)+"\n\n"+x.Restoration(c)))
 	return errors.Join(err, readErr, x.hidePruned())
 }
 
 func (x *exchange) archiveResult(call session.Call) error {
 	stub, err := x.Archive(&call)
 	if stub != "" {
-		x.response.Results = map[string]string{call.ID: stub}
+		x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: map[string]string{call.ID: stub}})
 	}
 	return err
 }

@@ -7,20 +7,12 @@ import (
 	"time"
 
 	"should-compact/internal/config"
+	"should-compact/internal/protocol"
 	"should-compact/internal/prune"
 	"should-compact/internal/store"
 )
 
-// A Question has the plugin ask a model, through the host's own login.
-type Question struct {
-	// Name comes back with the answer, and says what to do then.
-	Name, Text string
-	// Models are tried in order until one answers.
-	Models  []string
-	Timeout time.Duration
-}
-
-// The names of questions.
+// The names of the model calls that look for results to prune. Each comes back with its answer.
 const (
 	askedAtIdle = "idle"
 	askedByTool = "tool"
@@ -129,13 +121,16 @@ func (x *exchange) askModel(p *pruning, name string) error {
 	if err := p.change(func(pruned *store.Pruned) { pruned.Analysed, pruned.Wanted = last, false }); err != nil {
 		return err
 	}
-	own := x.event.Model.Name
+	own := x.event.Model
 	if tail, err := x.tail(); own == "" && err == nil && tail.LastReply() != nil {
 		own = tail.LastReply().Model
 	}
 	models := append([]string{x.Settings.PruneModel, own}, x.Settings.PruneFallbacks...)
 	models = slices.Compact(slices.DeleteFunc(models, func(model string) bool { return model == "" }))
-	x.response.Question = &Question{Name: name, Text: text, Models: models, Timeout: time.Duration(x.Settings.Timeout)}
+	x.reply.Add(protocol.Action{
+		Type: protocol.CallModel, Name: name, Text: text, Models: models,
+		Milliseconds: time.Duration(x.Settings.Timeout).Milliseconds(),
+	})
 	return nil
 }
 
@@ -172,7 +167,7 @@ func (x *exchange) hidePruned() error {
 	return x.files.UpdatePruned(func(pruned *store.Pruned) {
 		pruned.Hide(slices.Sorted(maps.Keys(results)), x.event.Thinking)
 		if len(results) > 0 || pruned.Thinking > 0 {
-			x.response.Results, x.response.DropThinking = results, pruned.Thinking
+			x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: results, DropThinking: pruned.Thinking})
 		}
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/install"
+	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -21,15 +22,6 @@ import (
 // This file answers a compaction with the full checkpoint. If that goes wrong, one that
 // we started is called off, and for any other the host writes its own summary.
 
-// A Conversation takes the place of the host's.
-type Conversation struct {
-	Text string
-	// AfterSummary is set when the host is to write its summary first.
-	AfterSummary bool
-	// HandBack is the first call of the last step, if the text lacks that step and the plugin is to keep it.
-	HandBack string
-}
-
 // precompute is the trigger of a summary that a host prepares ahead of need.
 const precompute Trigger = "precompute"
 
@@ -37,7 +29,7 @@ var errLittleSaved = errors.New("a checkpoint would not make the context much sm
 
 // replaces reports whether compactions get the full checkpoint.
 func (x *exchange) replaces() bool {
-	return x.event.can(CanReplace) && x.Settings.Keep > 0 && !x.Settings.DryRun
+	return x.event.HasAbility(protocol.CanReplace) && x.Settings.Keep > 0 && !x.Settings.DryRun
 }
 
 // instant reports whether a compaction takes no summary.
@@ -60,7 +52,9 @@ type compaction struct {
 func (x *exchange) compacting() error {
 	hasHooks := x.Client.Gate != nil
 	if hasHooks && (!x.replaces() || Trigger(x.event.Name) == precompute) {
-		x.response.Skip = x.instant()
+		if x.instant() {
+			x.reply.Add(protocol.Action{Type: protocol.Skip})
+		}
 		return nil
 	}
 	c, err := x.beginCompaction()
@@ -72,12 +66,12 @@ func (x *exchange) compacting() error {
 		err = x.offerCheckpoint(&c)
 	}
 	switch {
-	case x.response.Conversation != nil:
+	case x.reply.Has(protocol.Conversation):
 		return nil
 	case !hasHooks:
 		return errors.Join(err, x.instructSummary(c.Judgement))
 	case c.ours && c.state.Requested.Optional:
-		x.response.Skip = true
+		x.reply.Add(protocol.Action{Type: protocol.Skip})
 		x.notifyFault("A compaction was called off, as %v. The client keeps its own timing.", err)
 		return errors.Join(err, x.update(func(state *store.State) { state.CallOff() }))
 	}
@@ -161,7 +155,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	x.logError(x.remember(lists.Facts()))
 	offer := x.expected(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
-	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.can(CanRunHooks)
+	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.HasAbility(protocol.CanRunHooks)
 	err = x.update(func(state *store.State) {
 		x.reported().noteIn(state)
 		state.Overflowed = c.state.Overflowed
@@ -170,10 +164,11 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	if err != nil {
 		return err
 	}
-	x.response.Conversation = &Conversation{Text: text, AfterSummary: c.summarised}
+	conversation := protocol.Action{Type: protocol.Conversation, Text: text, AfterSummary: c.summarised}
 	if options.HandedBack {
-		x.response.Conversation.HandBack = r.FirstUnreadCall()
+		conversation.HandBack = r.FirstUnreadCall()
 	}
+	x.reply.Add(conversation)
 	if c.summarised {
 		return nil
 	}
@@ -192,7 +187,7 @@ func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 	keep := withinFreeRoom(shrinking(x.keep(c.Moment.Limits), c.Moment.Size), free)
 	options := checkpoint.Options{Tokens: keep, RepeatsHost: c.automatic && !c.summarised}
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
-	keepsStep := x.event.can(CanHandBack) && c.hasRoomFor(unread, r)
+	keepsStep := x.event.HasAbility(protocol.CanHandBack) && c.hasRoomFor(unread, r)
 	options.HandedBack = options.RepeatsHost && (r.FirstUnreadCall() == "" || keepsStep)
 	if options.HandedBack {
 		options.Tokens = min(keep, max(keep-unread, keep/2, summaryTokens))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/protocol"
 	"should-compact/session"
 )
 
@@ -24,7 +25,7 @@ func (x *exchange) restoreAfterRewind() error {
 	}
 	state, _ := x.state() // without it the window is guessed
 	keep := withinFreeRoom(x.keep(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
-	x.response.Restoration = x.fullCheckpoint(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
+	x.reply.AddText(protocol.Restore, x.fullCheckpoint(r, checkpoint.Options{Tokens: min(keep, mostTokens)}))
 	x.notify("The rewind took the checkpoint away, so it has been put back.")
 	return nil
 }

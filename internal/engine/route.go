@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	"should-compact/seam"
 	"should-compact/session"
@@ -31,7 +32,7 @@ func (x *exchange) route() error {
 	}
 	return x.update(func(state *store.State) {
 		x.reported().noteIn(state)
-		change := seam.Switch{From: x.event.Model.Name, To: state.Routed.Model, Size: tail.Size()}
+		change := seam.Switch{From: x.event.Model, To: state.Routed.Model, Size: tail.Size()}
 		if state.Routed.Turn != x.event.Turn {
 			change = x.proposeSwitch(tail.Tail, state)
 		}
@@ -46,7 +47,7 @@ func (x *exchange) route() error {
 			x.notify("Dry run: would have run this turn on %s.", change.To)
 		default:
 			state.Routed.Model = change.To
-			x.response.Model = change.To
+			x.reply.Add(protocol.Action{Type: protocol.UseModel, Name: change.To})
 		}
 	})
 }
@@ -61,5 +62,5 @@ func (x *exchange) proposeSwitch(tail session.Tail, state *store.State) seam.Swi
 	to := x.advise(j, tail).Model
 	// If the last turn ran on that model, its cache is the warm one.
 	warm := !x.event.Cold && to != state.Routed.Model
-	return seam.Switch{From: x.event.Model.Name, To: to, Size: j.Moment.Size, Warm: warm}
+	return seam.Switch{From: x.event.Model, To: to, Size: j.Moment.Size, Warm: warm}
 }

@@ -9,21 +9,12 @@ import (
 	"should-compact/internal/config"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
+	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
 	"should-compact/session"
 )
-
-// A CompactRequest has the plugin start a compaction. It carries a mark of its
-// origin, so a request that never lands cannot claim a later compaction.
-type CompactRequest struct {
-	ID, Instructions string
-	// Idle is set for one that is dropped if the user is back, and MidTurn for one after which the turn goes on.
-	Idle, MidTurn bool
-	// Optional is set for one that is called off if we cannot answer it, and not left to a summary.
-	Optional bool
-}
 
 // pending reports whether a compaction that we asked for has yet to land.
 func (s *Session) pending(state *store.State, tail session.Tail) bool {
@@ -46,15 +37,19 @@ func (x *exchange) turnEnded(mirrored bool) error {
 		err = x.update(func(state *store.State) { x.noteVerdict(x.judge(tail.Tail, state), state) })
 	}
 	if x.Settings.Idle != config.Never && !unfinished {
-		x.response.Timer = new(time.Duration(x.Settings.Idle))
+		x.startTimer(time.Duration(x.Settings.Idle))
 	}
 	return errors.Join(err, x.analyseIfWanted())
+}
+
+func (x *exchange) startTimer(delay time.Duration) {
+	x.reply.Add(protocol.Action{Type: protocol.Timer, Milliseconds: delay.Milliseconds()})
 }
 
 // timerFired prunes first, as that may leave nothing to compact.
 func (x *exchange) timerFired() error {
 	err := x.pruneAtIdle()
-	if x.response.Question != nil {
+	if x.reply.Has(protocol.CallModel) {
 		return err
 	}
 	return errors.Join(err, x.compactIfIdle())
@@ -74,7 +69,7 @@ func (x *exchange) compactIfIdle() error {
 		x.startCompaction(j, trigger, store.ByIdle, tail.Tail, state)
 		if trigger.Wait > 0 {
 			x.notify("Not compacting yet: %s.", trigger.Reason)
-			x.response.Timer = new(trigger.Wait + time.Millisecond)
+			x.startTimer(trigger.Wait + time.Millisecond)
 		}
 	})
 }
@@ -85,7 +80,7 @@ func (x *exchange) newPrompt() *session.Step {
 }
 
 func (x *exchange) compactBeforePrompt() error {
-	if x.event.Occupied && !x.event.can(CanStart) {
+	if x.event.Occupied && !x.event.HasAbility(protocol.CanStart) {
 		return nil
 	}
 	return x.compactIfDue(x.newPrompt())
@@ -93,7 +88,7 @@ func (x *exchange) compactBeforePrompt() error {
 
 // compactIfDue starts a compaction between two steps. next is a step that the host has yet to store.
 func (x *exchange) compactIfDue(next *session.Step) error {
-	if x.Client.Gate != nil && !x.event.can(CanStart) {
+	if x.Client.Gate != nil && !x.event.HasAbility(protocol.CanStart) {
 		return nil
 	}
 	tail, usable, err := x.tailBetweenSteps(next != nil)
@@ -127,7 +122,7 @@ func (x *exchange) cacheExpired(tail session.Tail) bool {
 	const longestCacheLife = time.Hour
 	reply := tail.LastReply()
 	return x.event.Cold ||
-		x.event.can(CanStart) && reply != nil && !reply.Time.IsZero() &&
+		x.event.HasAbility(protocol.CanStart) && reply != nil && !reply.Time.IsZero() &&
 			x.Process.Now().Sub(reply.Time) > longestCacheLife
 }
 
@@ -175,6 +170,8 @@ func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin sto
 	}
 }
 
+// request has the plugin start a compaction. That carries a mark of its origin, so a
+// request that never lands cannot claim a later compaction.
 func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
 	now := x.Process.Now()
 	id := fmt.Sprintf("msg_should_compact_%s_%d", origin, now.UnixMilli())
@@ -187,10 +184,10 @@ func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, 
 	if !x.instant() {
 		x.notify("Compacting at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
 	}
-	x.response.Compact = &CompactRequest{
-		ID: id, Instructions: originMark(origin), Idle: origin == store.ByIdle, MidTurn: midTurn(origin),
-		Optional: optional,
-	}
+	x.reply.Add(protocol.Action{
+		Type: protocol.Compact, Name: id, Text: originMark(origin),
+		Idle: origin == store.ByIdle, MidTurn: midTurn(origin), Optional: optional,
+	})
 }
 
 // declined ends a compaction that the plugin has dropped. With a reason, it failed or was vetoed.

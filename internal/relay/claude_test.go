@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"should-compact/internal/engine"
 	"should-compact/internal/process"
+	"should-compact/internal/protocol"
 	tt "should-compact/internal/transcripttest"
 )
 
@@ -26,15 +26,15 @@ func toClaude(t *testing.T, transcript *tt.Transcript, event Event, variables ..
 }
 
 func sendToClaude(t *testing.T, event Event, env map[string]string) map[string]Action {
-	event.Protocol, event.Host, event.Session, event.Window = Protocol, "claude", "s1", max(event.Window, 200_000)
+	event.Protocol, event.Host, event.Session, event.Window = protocol.Version, "claude", "s1", max(event.Window, 200_000)
 	if event.Can == nil {
-		event.Can = []engine.Ability{engine.CanReplace, engine.CanStart, engine.CanHandBack, engine.CanRunHooks}
+		event.Can = []protocol.Ability{protocol.CanReplace, protocol.CanStart, protocol.CanHandBack, protocol.CanRunHooks}
 	}
 	p := process.Process{Stderr: io.Discard, Dir: t.TempDir(), Now: time.Now, Getenv: func(name string) string { return env[name] }}
 	reply, _ := Handle(p, event) // a fault shows as a missing action
 	actions := map[string]Action{}
 	for _, action := range reply.Actions {
-		actions[action.Type] = action
+		actions[string(action.Type)] = action
 	}
 	return actions
 }
@@ -42,7 +42,7 @@ func sendToClaude(t *testing.T, event Event, env map[string]string) map[string]A
 func committed(size int) *tt.Transcript { return tt.New(size).Prompt("Fix it.").Edit("a.go").Commit() }
 
 func TestWhenThePluginStartsACompaction(t *testing.T) {
-	result, cold := Event{Type: engine.OnResult}, Event{Type: engine.OnPrompt, Text: "Now the invoices.", Cold: true}
+	result, cold := Event{Type: protocol.OnResult}, Event{Type: protocol.OnPrompt, Text: "Now the invoices.", Cold: true}
 	for name, test := range map[string]struct {
 		transcript *tt.Transcript
 		event      Event
@@ -51,18 +51,18 @@ func TestWhenThePluginStartsACompaction(t *testing.T) {
 	}{
 		"at a commit":               {committed(140_000), result, "", true},
 		"mid-edit":                  {committed(140_000).Edit("b.go"), result, "", false},
-		"beside a subagent":         {committed(140_000), Event{Type: engine.OnResult, Occupied: true}, "", false},
+		"beside a subagent":         {committed(140_000), Event{Type: protocol.OnResult, Occupied: true}, "", false},
 		"under the host's least":    {committed(60_000), result, "BUDGET=50k", false},
 		"a share of the wall":       {committed(101_000), result, "BUDGET=50%", true},
 		"this model's budget":       {committed(101_000), result, `BUDGET={"sonnet": "100k", "default": "off"}`, true},
 		"another model's budget":    {committed(101_000), result, `BUDGET={"opus": "100k"}`, false},
-		"the host's own threshold":  {committed(100_000), Event{Type: engine.OnResult, Threshold: 117_000}, "", true},
+		"the host's own threshold":  {committed(100_000), Event{Type: protocol.OnResult, Threshold: 117_000}, "", true},
 		"a cold return":             {committed(100_000).Say("Done."), cold, "", true},
-		"a warm one":                {committed(100_000).Say("Done."), Event{Type: engine.OnPrompt, Text: cold.Text}, "", false},
+		"a warm one":                {committed(100_000).Say("Done."), Event{Type: protocol.OnPrompt, Text: cold.Text}, "", false},
 		"a cold one, turned off":    {committed(100_000).Say("Done."), cold, "COLD=off", false},
 		"a cold one with a summary": {committed(100_000).Say("Done."), cold, "SUMMARY=on", false},
 		"a cold one that is small":  {committed(80_000).Say("Done."), cold, "", false},
-		"a cold one at a failure":   {committed(100_000).Fail().Say("It fails."), Event{Type: engine.OnPrompt, Text: "go on", Cold: true}, "", false},
+		"a cold one at a failure":   {committed(100_000).Fail().Say("It fails."), Event{Type: protocol.OnPrompt, Text: "go on", Cold: true}, "", false},
 	} {
 		if got := toClaude(t, test.transcript, test.event, test.variable)["compact"].MidTurn; got != test.starts {
 			t.Errorf("%s: starts=%t", name, got)
@@ -71,14 +71,14 @@ func TestWhenThePluginStartsACompaction(t *testing.T) {
 }
 
 func TestResultsAreOnlyWantedFromTheBudgetOn(t *testing.T) {
-	start := Event{Type: engine.OnStart, Window: 1_000_000, Threshold: 367_000}
+	start := Event{Type: protocol.OnStart, Window: 1_000_000, Threshold: 367_000}
 	for variable, want := range map[string]int{"": 300_000, "BUDGET=250k": 250_000, "BUDGET=500k": 67_000, "BUDGET=20k": 67_000, "BUDGET=off": 0} {
 		if got := toClaude(t, committed(30_000), start, variable)["listen"].From; got != want {
 			t.Errorf("%s: from %d; want %d", variable, got, want)
 		}
 	}
 	// A large budget is settled once the model has answered.
-	start.Type = engine.OnResult
+	start.Type = protocol.OnResult
 	if got := toClaude(t, committed(70_000), start, "BUDGET=500k")["listen"].From; got != 335_000 {
 		t.Errorf("from %d; want 335000", got)
 	}
@@ -106,7 +106,7 @@ func TestHowACompactionIsAnswered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test.event.Type = engine.OnCompacting
+			test.event.Type = protocol.OnCompacting
 			got, conversation := summary, toClaude(t, test.transcript, test.event, test.variable)["conversation"]
 			if strings.Contains(conversation.Text, "Fix it.") {
 				got = map[bool]string{true: both, false: checkpoint}[conversation.AfterSummary]
@@ -120,7 +120,7 @@ func TestHowACompactionIsAnswered(t *testing.T) {
 
 func TestNoSummaryIsPreparedThatWouldNotBeUsed(t *testing.T) {
 	for variable, want := range map[string]string{"": "skip", "SUMMARY=1": ""} {
-		if got := toClaude(t, committed(150_000), Event{Type: engine.OnCompacting, Name: "precompute"}, variable); got["skip"].Type != want {
+		if got := toClaude(t, committed(150_000), Event{Type: protocol.OnCompacting, Name: "precompute"}, variable); string(got["skip"].Type) != want {
 			t.Errorf("%s: got %v", variable, got)
 		}
 	}
@@ -128,7 +128,7 @@ func TestNoSummaryIsPreparedThatWouldNotBeUsed(t *testing.T) {
 
 func TestQuietSilencesTheNotice(t *testing.T) {
 	for variable, shown := range map[string]bool{"": true, "QUIET=1": false} {
-		notice := toClaude(t, committed(170_000), Event{Type: engine.OnCompacting, Name: "auto"}, variable)["toast"].Text
+		notice := toClaude(t, committed(170_000), Event{Type: protocol.OnCompacting, Name: "auto"}, variable)["toast"].Text
 		if strings.Contains(notice, "Nothing was summarised") != shown {
 			t.Errorf("%s: got %q", variable, notice)
 		}
@@ -153,12 +153,12 @@ func (s claudeSession) send(transcript *tt.Transcript, event Event) map[string]A
 	return sendToClaude(s.T, event, map[string]string{"CLAUDE_CONFIG_DIR": s.home})
 }
 
-var afterStep, compacting = Event{Type: engine.OnResult}, Event{Type: engine.OnCompacting, Name: "auto"}
+var afterStep, compacting = Event{Type: protocol.OnResult}, Event{Type: protocol.OnCompacting, Name: "auto"}
 
 func TestARequestThatNeverLandedHoldsNoOtherUp(t *testing.T) {
 	s, transcript := newClaudeSession(t), committed(162_000)
 	first, repeated := s.send(transcript, afterStep), s.send(transcript, afterStep)
-	later, prompted := s.send(transcript.Edit("b.go"), afterStep), s.send(transcript, Event{Type: engine.OnPrompt, Text: "go on"})
+	later, prompted := s.send(transcript.Edit("b.go"), afterStep), s.send(transcript, Event{Type: protocol.OnPrompt, Text: "go on"})
 	if !first["compact"].MidTurn || repeated["compact"].MidTurn || !later["compact"].MidTurn || !prompted["compact"].MidTurn {
 		t.Errorf("first %v; for the same step %v; for the next %v; for a prompt %v", first, repeated, later, prompted)
 	}
@@ -180,7 +180,7 @@ func TestOurCompactionIsCalledOffUnlessTheHostNeedsIt(t *testing.T) {
 
 func TestNoCompactionIsStartedThatWouldFreeLittle(t *testing.T) {
 	for overhead, starts := range map[int]bool{20_000: true, 120_000: false} {
-		if got := newClaudeSession(t).send(committed(140_000), Event{Type: engine.OnResult, Overhead: overhead}); got["compact"].MidTurn != starts {
+		if got := newClaudeSession(t).send(committed(140_000), Event{Type: protocol.OnResult, Overhead: overhead}); got["compact"].MidTurn != starts {
 			t.Errorf("over %d: %v", overhead, got)
 		}
 	}
@@ -204,10 +204,10 @@ func TestACheckpointIsSizedAgainstTheRoomThatIsFree(t *testing.T) {
 func TestTheLastStepIsHandedBackIfThePluginCanAndItFits(t *testing.T) {
 	for name, test := range map[string]struct {
 		lines      int
-		can        []engine.Ability
+		can        []protocol.Ability
 		handedBack bool
 	}{
-		"usually": {100, nil, true}, "an older plugin": {100, []engine.Ability{engine.CanReplace}, false}, "too large": {40_000, nil, false},
+		"usually": {100, nil, true}, "an older plugin": {100, []protocol.Ability{protocol.CanReplace}, false}, "too large": {40_000, nil, false},
 	} {
 		event := compacting
 		event.Can = test.can
@@ -223,7 +223,7 @@ func TestTheLastStepIsHandedBackIfThePluginCanAndItFits(t *testing.T) {
 
 func TestNothingIsStartedAtIdleUntilThePluginCanReplace(t *testing.T) {
 	for _, restricted := range []bool{false, true} {
-		got := newClaudeSession(t).send(committed(140_000).Say("Done."), Event{Type: engine.OnTimer, Restricted: restricted})
+		got := newClaudeSession(t).send(committed(140_000).Say("Done."), Event{Type: protocol.OnTimer, Restricted: restricted})
 		if got["compact"].Idle == restricted {
 			t.Errorf("restricted %t: %v", restricted, got)
 		}
@@ -236,12 +236,12 @@ func TestARewindToACheckpointGetsItBackWithoutWhatFollowed(t *testing.T) {
 	}
 	transcript := compact(compact(committed(140_000)).Prompt("A second task.").Commit()).Prompt("A third.")
 	for lastCall, hasSecond := range map[string]bool{"t4": false, "t9": true, "": true} {
-		text := newClaudeSession(t).send(transcript, Event{Type: engine.OnRewound, LastCall: lastCall})["restore"].Text
+		text := newClaudeSession(t).send(transcript, Event{Type: protocol.OnRewound, LastCall: lastCall})["restore"].Text
 		if !strings.Contains(text, "Fix it.") || strings.Contains(text, "second task") != hasSecond || strings.Contains(text, "A third") {
 			t.Errorf("after %q:\n%s", lastCall, text)
 		}
 	}
-	if got := newClaudeSession(t).send(committed(30_000), Event{Type: engine.OnRewound}); len(got) > 0 {
+	if got := newClaudeSession(t).send(committed(30_000), Event{Type: protocol.OnRewound}); len(got) > 0 {
 		t.Errorf("with no compaction: %v", got)
 	}
 }

@@ -13,9 +13,15 @@ import (
 	"should-compact/internal/engine"
 	"should-compact/internal/host/opencode"
 	"should-compact/internal/process"
+	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	tt "should-compact/internal/transcripttest"
 	"should-compact/schema"
+)
+
+type (
+	Event  = protocol.Event
+	Action = protocol.Action
 )
 
 // A plugin plays OpenCode's, with a clock that the test moves.
@@ -48,16 +54,16 @@ func (p *plugin) process() process.Process {
 // send returns the types of the actions, and checks the exchange against its schema.
 func (p *plugin) send(kind string) string {
 	messages, _ := json.Marshal(p.messages)
-	event := Event{Protocol: Protocol, Host: "opencode", Type: engine.EventType(kind), Session: "ses_1", Messages: messages, Model: "p/m", Window: 200_000}
+	event := Event{Protocol: protocol.Version, Host: "opencode", Type: protocol.EventType(kind), Session: "ses_1", Messages: messages, Model: "p/m", Window: 200_000}
 	reply, err := Handle(p.process(), event)
 	reply.Actions = append([]Action{}, reply.Actions...)
-	both, _ := json.Marshal(Exchange{event, reply})
+	both, _ := json.Marshal(protocol.Exchange{Event: event, Reply: reply})
 	if invalid := schema.Validate("relay", both); err != nil || invalid != nil {
 		p.Error(err, invalid)
 	}
 	var types []string
 	for _, action := range reply.Actions {
-		types = append(types, action.Type)
+		types = append(types, string(action.Type))
 	}
 	return strings.Join(types, " ")
 }

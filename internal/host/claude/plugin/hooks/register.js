@@ -4,7 +4,7 @@
 import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
 import { lacksItsCheckpoint, lastCall, overheadIn, unread } from "./messages.js";
 
-/** @import { Action, RelayEvent } from "../../../../relay/protocol.d.ts" */
+/** @import { Action, RelayEvent } from "../../../../protocol/protocol.d.ts" */
 /** @import { Client, Compaction, Message, On } from "../../client.d.ts" */
 
 /** The optional events that the binary wants. Until it has said, a prompt is another chance to ask. */

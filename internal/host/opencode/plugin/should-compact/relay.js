@@ -4,7 +4,7 @@
 import { execFile } from "node:child_process";
 import { backgroundTimeout, binary, blockingTimeout, recentMessages } from "./binary.js";
 
-/** @import { Action, RelayEvent } from "../../../../relay/protocol.d.ts" */
+/** @import { Action, RelayEvent } from "../../../../protocol/protocol.d.ts" */
 /** @import { Limit, SessionInfo, Stored } from "../../client.d.ts" */
 
 /**

@@ -1,0 +1,181 @@
+// Package protocol is what a plugin and the binary say to each other. A plugin sends
+// one [Event] and carries out the [Action]s of the [Reply]. Every rule and number is in the
+package protocol
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Version is that of [Event] and [Reply].
+const Version = 1
+
+// MaxEvent is the largest event that is read. Its messages are held in memory several times over.
+const MaxEvent = 24 << 20
+
+// An Exchange pairs the two halves of the protocol, for its schema.
+type Exchange struct {
+	Event Event `json:"event,omitzero"`
+	Reply Reply `json:"reply,omitzero"`
+}
+
+// An EventType says what happened in a host.
+type EventType string
+
+// The events that a plugin sends.
+const (
+	OnStart      EventType = "start"
+	OnPrompt     EventType = "prompt"     // the user has typed one, and the host has yet to store it
+	OnStep       EventType = "step"       // a model call is about to be made
+	OnResult     EventType = "result"     // a tool call has ended
+	OnTurnEnd    EventType = "turn_end"   // the agent has stopped
+	OnTimer      EventType = "timer"      // a [Timer] has run out
+	OnAnswer     EventType = "answer"     // a model has answered a [CallModel]
+	OnDeclined   EventType = "declined"   // the plugin dropped a [Compact] or a [Conversation]
+	OnRewound    EventType = "rewound"    // the user has rewound to a checkpoint, which takes it away
+	OnCompacting EventType = "compacting" // a compaction is starting
+	OnCompacted  EventType = "compacted"  // it is over
+	OnCommand    EventType = "command"    // the user ran one of ours
+	OnTool       EventType = "tool"       // the agent is calling one of ours
+	OnStatus     EventType = "status"     // the terminal wants a line to draw
+	OnDeleted    EventType = "deleted"
+)
+
+// An Ability is something that not every plugin can do. The first release's can do none.
+type Ability string
+
+// The abilities.
+const (
+	CanReplace  Ability = "replace"   // put a [Conversation] in place of the host's
+	CanStart    Ability = "start"     // start a compaction in the middle of a turn
+	CanHandBack Ability = "hand_back" // keep the last step, as messages after a checkpoint
+	CanRunHooks Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
+)
+
+// An Event is something that happened in a host, with what the host knows of the session.
+type Event struct {
+	Protocol int       `json:"protocol" jsonschema:"enum=1"`
+	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
+	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound"`
+	Session  string    `json:"session,omitempty"`
+	Cwd      string    `json:"cwd,omitempty"`
+
+	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
+	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
+	Turn       string         `json:"turn,omitempty" jsonschema_description:"Identifies the current turn."`
+
+	Model     string         `json:"model,omitempty"`
+	Window    int            `json:"window,omitempty" jsonschema_description:"The model's window."`
+	Threshold int            `json:"threshold,omitempty" jsonschema_description:"The size at which the host would compact."`
+	Overhead  int            `json:"overhead,omitempty" jsonschema_description:"The size of the host's system prompt and tools."`
+	Windows   map[string]int `json:"windows,omitempty" jsonschema_description:"The windows of the models that could be chosen."`
+
+	Cold        bool `json:"cold,omitempty" jsonschema_description:"The prompt cache is known to have expired."`
+	Interactive bool `json:"interactive,omitempty" jsonschema_description:"A person is at a terminal."`
+	Subagent    bool `json:"subagent,omitempty"`
+	Occupied    bool `json:"occupied,omitempty" jsonschema_description:"A draft is typed, or the host is busy, waiting for the user or running background work."`
+	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
+	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
+
+	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools."`
+	Last     string    `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
+	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
+	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
+
+	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed."`
+	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result: the call, as the host will store it."`
+	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, or a compaction's instructions."`
+}
+
+// HasAbility reports whether the plugin says that it can do something.
+func (e *Event) HasAbility(ability Ability) bool { return slices.Contains(e.Can, ability) }
+
+// A Reply lists what the plugin should do, in order.
+type Reply struct {
+	Actions []Action `json:"actions"`
+}
+
+// An ActionType says what a plugin is to do.
+type ActionType string
+
+// The types of action.
+const (
+	Text           ActionType = "text"         // answer a command or a tool
+	Restore        ActionType = "restore"      // give the model a checkpoint after a summary or a rewind
+	Instruct       ActionType = "instruct"     // guide whoever writes a summary
+	ReplaceResults ActionType = "replace"      // send other text in place of some results
+	Skip           ActionType = "skip"         // call a compaction off
+	Conversation   ActionType = "conversation" // answer a compaction with a checkpoint
+	Toast          ActionType = "toast"        // show a notice once
+	Listen         ActionType = "listen"       // send these optional events from now on
+	Status         ActionType = "status"       // keep a line on show
+	Timer          ActionType = "timer"        // send a timer event later
+	Compact        ActionType = "compact"      // start a compaction
+	UseModel       ActionType = "model"        // run the turn on another model
+	CallModel      ActionType = "ask"          // put a prompt to a model, through the host's login
+	OfferTool      ActionType = "tool"         // give the agent a tool
+)
+
+// order is that in which actions are carried out.
+var order = []ActionType{
+	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Listen, Status, Timer, Compact, UseModel,
+	CallModel, OfferTool,
+}
+
+// Add puts an action in its place. It replaces an earlier one of its type, unless it is a notice or a tool.
+func (r *Reply) Add(action Action) {
+	if action.Type != Toast && action.Type != OfferTool {
+		r.Actions = slices.DeleteFunc(r.Actions, func(a Action) bool { return a.Type == action.Type })
+	}
+	r.Actions = append(r.Actions, action)
+	slices.SortStableFunc(r.Actions, func(a, b Action) int {
+		return slices.Index(order, a.Type) - slices.Index(order, b.Type)
+	})
+}
+
+// AddText adds an action that is only a text, unless that is empty.
+func (r *Reply) AddText(kind ActionType, text string) {
+	if text != "" {
+		r.Add(Action{Type: kind, Text: text})
+	}
+}
+
+// Has reports whether there is an action of a type.
+func (r *Reply) Has(kind ActionType) bool {
+	return slices.ContainsFunc(r.Actions, func(a Action) bool { return a.Type == kind })
+}
+
+// An Action is one thing for a plugin to do. It ignores a type that it does not know.
+type Action struct {
+	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip"`
+	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, instruct, restore,
+	// conversation).
+	Text string `json:"text,omitempty"`
+	// Events are the optional events that are wanted from now on (listen).
+	Events []EventType `json:"events,omitempty"`
+	// From is the size of context under which no result is wanted (listen).
+	From int `json:"from,omitzero"`
+	// Milliseconds is the delay of a timer, or the time allowed for an ask.
+	Milliseconds int64 `json:"ms,omitzero"`
+	// Name is the model to use, a compaction's ID, a tool, or what to call the answer to an ask.
+	Name string `json:"name,omitempty"`
+	// Models are tried in order until one answers (ask).
+	Models []string `json:"models,omitempty"`
+	// Results maps tool calls to the text to send in place of their results (replace).
+	Results map[string]string `json:"results,omitempty"`
+	// DropThinking is how many of the request's first signed thinking blocks must go too (replace).
+	DropThinking int `json:"drop_thinking,omitzero"`
+	// AfterSummary has the host write its summary first (conversation).
+	AfterSummary bool `json:"after_summary,omitzero"`
+	// HandBack has the plugin keep the step that this call is the first of, and all after it (conversation).
+	HandBack string `json:"hand_back,omitzero"`
+	// Schema describes a tool's arguments.
+	Schema jsontext.Value `json:"schema,omitempty"`
+	// Idle marks a compaction to be dropped if the session is no longer idle,
+	// and MidTurn one after which the turn must carry on.
+	Idle    bool `json:"idle,omitzero"`
+	MidTurn bool `json:"mid_turn,omitzero"`
+	// Optional marks one to be called off if no conversation comes for it.
+	Optional bool `json:"optional,omitzero"`
+}
