@@ -21,6 +21,9 @@ type ModelTable map[string]ModelFacts
 // largeThreshold is where Claude Code compacts a 1M model. It calls that an experiment, so accounts may differ.
 const largeThreshold = 367_000
 
+// largeWindowMark ends the name of a model that is asked for with the large window.
+const largeWindowMark = "[1m]"
+
 // usualModels is as Claude Code 2.1.358 reported them in December 2026. A family's
 // bare name is an alias, and has a larger window than its older members.
 func usualModels() ModelTable {
@@ -41,7 +44,7 @@ func usualModels() ModelTable {
 // Facts looks a model up in the table, and for what that lacks in the built-in one. The longest match wins.
 func (t ModelTable) Facts(model string) (facts ModelFacts) {
 	model = strings.ToLower(model)
-	if strings.HasSuffix(model, "[1m]") {
+	if strings.HasSuffix(model, largeWindowMark) {
 		facts.Window = largeWindow
 	}
 	for _, table := range [...]ModelTable{t, usualModels()} {
@@ -61,3 +64,9 @@ func (t ModelTable) Facts(model string) (facts ModelFacts) {
 }
 
 func longestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+
+// BaseName returns a model's name without the mark of a large window, as replies give it.
+func BaseName(model string) string { return strings.TrimSuffix(model, largeWindowMark) }
+
+// LargeFacts is [ModelTable.Facts] for a model that has been given the large window.
+func (t ModelTable) LargeFacts(model string) ModelFacts { return t.Facts(model + largeWindowMark) }

@@ -165,7 +165,7 @@ func describe(e signals.Evidence) string {
 
 func TestRead(t *testing.T) {
 	for name, test := range cases {
-		tail, err := claude.Host{}.ReadTail(test.transcript.File(t), true)
+		tail, err := claude.Host{}.ReadTail(test.transcript.File(t), host.ReadOptions{}, true)
 		if got := describe(signals.Read(tail.Tail)); got != test.want || err != nil {
 			t.Errorf("%s: found %q (%v); want %q", name, got, err, test.want)
 		}

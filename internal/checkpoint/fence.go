@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/internal/redact"
 )
@@ -107,7 +108,7 @@ func escapeTags(text string) string {
 // escapeFrame keeps any text from closing the frame around a checkpoint, ours or
 // the host's, and leaves other tags as they were written.
 func escapeFrame(text string) string {
-	for _, tag := range [...]string{"system-reminder", "checkpoint"} {
+	for _, tag := range [...]string{host.ReminderTag, "checkpoint"} {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "<"+tag, "‹"+tag), "</"+tag, "‹/"+tag)
 	}
 	return text

@@ -208,7 +208,7 @@ func changedBy(call *session.Call, effect shell.Effect) []string {
 func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect)}
 	if !r.Pruned[strings.ToLower(call.ID)] && !prune.IsPlaceholder(call.Output) {
-		e.text = withoutReminder(call.Output)
+		e.text = host.WithoutReminder(call.Output)
 	}
 	r.latestCalls = append(r.latestCalls, r.hold(e))
 	following := entry{line: call.Line, id: call.ID}
@@ -229,17 +229,6 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 	if call.Said != "" || call.RefusedByUser {
 		r.addResponse(call)
 	}
-}
-
-// withoutReminder drops what a host has added at the end of a result, which would pass for a part of it.
-func withoutReminder(result string) string {
-	if !strings.HasSuffix(strings.TrimSpace(result), "reminder>") {
-		return result
-	}
-	if at := strings.LastIndex(result, "\n<system-reminder>"); at >= 0 {
-		return result[:at]
-	}
-	return result
 }
 
 // addResponse keeps the user's answer to a question, or their refusal of a call.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"runtime/debug"
-	"slices"
 	"sync"
 
 	"should-compact/internal/checkpoint"
@@ -61,8 +60,10 @@ func (s *Session) readRecord(options host.ReadOptions, pruned map[string]bool) (
 	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
 		theirs := s.ReadOptions()
 		theirs.AsRecorded = true // nobody rewinds a subagent
-		for _, transcript := range slices.DeleteFunc(delegator.Subagents(s.Transcript), gone.started) {
-			_, _ = s.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
+		for _, transcript := range delegator.Subagents(s.Transcript) {
+			if !gone.started(delegator, transcript) {
+				_, _ = s.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
+			}
 		}
 	}
 	log, logErr := s.logWithout(gone)

@@ -57,7 +57,7 @@ func OpenProject(p process.Process, cwd string, options Options) (project Projec
 		Host: client.Options, Getenv: asHook.Getenv, Flags: options.Flags, Quick: options.Quick,
 	}
 	// Without a budget there is nothing to do in a host that never asks us.
-	if client.InstalledIn != "" || client.Gate == nil {
+	if client.InstalledIn != "" || client.Veto == nil {
 		in.InstalledIn = cmp.Or(client.InstalledIn, project.Host.Name())
 		in.Installed = map[string]string{"budget": "auto"}
 	}

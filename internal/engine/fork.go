@@ -2,17 +2,16 @@ package engine
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/host"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
 
-// A fork names no parent, but the steps that it copies keep their IDs. So its
-// parent is the session of the same folder that shares the most of them.
+// The steps that a fork copies keep their IDs, so its parent is the session that shares the most of them.
 
 // maxCandidates bounds the search to the sessions that were used last.
 const maxCandidates = 20
@@ -70,10 +69,14 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 		state   store.State
 		changed time.Time
 	}
+	forker, forks := s.Host.(host.Forker)
+	if !forks {
+		return nil, nil
+	}
 	var candidates []candidate
 	for _, other := range s.store.Sessions() {
 		theirs, err := other.State("")
-		sibling := other.ID != s.ID && filepath.Dir(theirs.Transcript) == filepath.Dir(s.Transcript)
+		sibling := other.ID != s.ID && forker.MayBeForkOf(s.Transcript, theirs.Transcript)
 		younger := !state.Forked.IsZero() && theirs.Forked.After(state.Forked)
 		if err == nil && sibling && !younger && other.HasLog() {
 			candidates = append(candidates, candidate{other, theirs, other.LastChanged()})

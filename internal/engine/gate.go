@@ -111,7 +111,7 @@ func (s *Session) originOf(j Judgement, ask Ask, c circumstances) store.Origin {
 	case seam.Manual:
 		return cmp.Or(c.requested, originMarked(ask.Instructions))
 	case seam.Bar, seam.Threshold, seam.AtTheWall, seam.AtTheWindow:
-		if s.Client.Gate != nil && !s.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
+		if s.Client.Veto != nil && !s.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
 			return store.ByGate
 		}
 	}

@@ -42,10 +42,10 @@ func OpenForHook(p process.Process, ref Ref, options Options, hook Hook) (*Sessi
 // gates reports whether asks are judged. Those of an armed host are even when we are
 // off, as it would compact at every one of them until it gave up on the turn.
 func (s *Session) gates() bool {
-	if s.Settings.Enabled || s.Client.Gate == nil {
+	if s.Settings.Enabled || s.Client.Veto == nil {
 		return s.Settings.Enabled
 	}
-	inForce, users := s.Client.Gate.Windows("")
+	inForce, users := s.Client.Veto.Windows("")
 	return inForce != users
 }
 
@@ -53,13 +53,13 @@ func (s *Session) gates() bool {
 func (s *Session) isEcho(hook Hook) (echo bool) {
 	// A host starts all the hooks of an event together.
 	const together = 2 * time.Second
-	if s.Client.Gate == nil {
+	if s.Client.Hooks == nil {
 		return false
 	}
-	if s.Client.Gate.DefersToSettings(hook.Event) {
+	if s.Client.Hooks.DefersToSettings(hook.Event) {
 		return true
 	}
-	calls := s.Client.Gate.Registrations(hook.Event)
+	calls := s.Client.Hooks.Registrations(hook.Event)
 	if calls < 2 || hook.Concurrent {
 		return false
 	}

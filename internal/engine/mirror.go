@@ -102,18 +102,9 @@ func (x *exchange) saveRestoration(compaction session.Step, short string) error 
 	return x.files.SaveRestoration(short)
 }
 
-// rewriteRequest says how to change an outgoing request. The stored messages stay whole.
-func (x *exchange) rewriteRequest() error {
-	if !x.Settings.DryRun {
-		x.reply.AddText(protocol.Restore, x.files.Restoration())
-	}
-	x.refresh()
-	return x.hidePruned()
-}
-
 // instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
-func (x *exchange) instructSummary(j Judgement) error {
-	err := x.update(func(state *store.State) { state.Offer(x.expected(j, "")) })
+func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
+	err := x.update(func(state *store.State) { state.Offer(x.expected(j, origin)) })
 	if x.Settings.DryRun {
 		return err
 	}

@@ -65,7 +65,7 @@ func modelOf(tail session.Tail, state *store.State) seam.Model {
 			model.Changed, state.Peak = true, 0
 		case step.Kind != session.Reply || step.Tokens == 0:
 			// It says nothing of a model.
-		case state.Changed && !strings.HasPrefix(step.Model, strings.TrimSuffix(state.Model, "[1m]")):
+		case state.Changed && !strings.HasPrefix(step.Model, seam.BaseName(state.Model)):
 			// A late reply from the model that was left.
 		case step.Model == state.PeakModel:
 			state.Peak = max(state.Peak, step.Tokens)

@@ -10,9 +10,6 @@ import (
 	"should-compact/signals"
 )
 
-// stockReserve is how far short of its window a host compacts by itself.
-const stockReserve = 33_000
-
 // A Playback applies the rules to a recorded session, as if we had been installed
 // in it. It holds in memory what a running session has in its state.
 type Playback struct {
@@ -100,14 +97,14 @@ func (p *Playback) useModel(name string) {
 	shown, reported := p.shown[name], p.rules.Reported[name]
 	p.Model = table.Facts(name)
 	if max(shown.peak, reported) > p.Model.Window && p.Model.Window > 0 {
-		large := table.Facts(name + "[1m]")
+		large := table.LargeFacts(name)
 		p.Model.Window, p.Model.Threshold = large.Window, large.Threshold
 	}
 	p.Model.Window = max(p.Model.Window, setup.Wall)
 	wall := min(cmp.Or(setup.Wall, setup.HostWindow, p.Model.Window), p.Model.Window)
-	highest := max(wall-stockReserve, wall/2)
+	highest := max(wall-p.rules.Client.Reserve, wall/2)
 	usual := min(cmp.Or(p.Model.Threshold, highest), highest)
-	if p.rules.Client.Gate == nil { // the table's thresholds are those of the host that asks
+	if !p.rules.Client.CompactsLargeWindowsEarly {
 		usual = highest
 	}
 	// A host compacts at the first step past its threshold, and that step can be large.

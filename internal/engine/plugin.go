@@ -31,37 +31,25 @@ func (s *Session) Handle(event protocol.Event) (protocol.Reply, error) {
 	x := exchange{Session: s, event: event}
 	finished, err := x.receive()
 	if err == nil && !event.Subagent { // a subagent is left alone, but its edits are part of the work
-		err = x.dispatch(mirrored, finished)
+		err = x.dispatch(finished)
 	}
 	return x.reply, err
 }
 
-// dispatch answers the event. In a mirrored host the plugin also does what hooks do in another.
-func (x *exchange) dispatch(mirrored bool, finished session.Call) error {
+// dispatch answers the event. finished is the call whose result came with it.
+func (x *exchange) dispatch(finished session.Call) error {
 	switch x.event.Type {
 	case protocol.OnStart, protocol.OnStatus:
 		x.refresh()
 	case protocol.OnPrompt:
-		if mirrored {
-			return errors.Join(x.compactBeforePrompt(), x.route())
-		}
-		// Where an administrator's guard keeps the plugin from compactions, it does not hear of prompts either.
-		x.store.NotePluginPresent()
-		defer x.listen()
-		return x.compactBeforePrompt()
+		return x.prompted()
 	case protocol.OnStep:
-		if mirrored {
-			return x.rewriteRequest()
-		}
-		return x.route()
+		return x.stepBegins()
 	case protocol.OnResult:
-		if mirrored {
-			return errors.Join(x.archiveResult(finished), x.compactIfDue(nil))
-		}
-		defer x.listen()
-		return x.compactIfDue(nil)
+		defer x.listenIfStarting()
+		return errors.Join(x.archiveResult(finished), x.compactIfDue(nil))
 	case protocol.OnTurnEnd:
-		return x.turnEnded(mirrored)
+		return x.turnEnded()
 	case protocol.OnTimer:
 		return x.timerFired()
 	case protocol.OnAnswer:
@@ -73,7 +61,7 @@ func (x *exchange) dispatch(mirrored bool, finished session.Call) error {
 	case protocol.OnCompacting:
 		return x.compacting()
 	case protocol.OnCompacted:
-		if !mirrored {
+		if x.Client.Hooks != nil {
 			return x.announceLanding()
 		}
 		x.refresh()
@@ -83,6 +71,34 @@ func (x *exchange) dispatch(mirrored bool, finished session.Call) error {
 		// The caller runs a tool, now that the copy is up to date; only a mirrored session is ours to delete.
 	}
 	return nil
+}
+
+func (x *exchange) prompted() error {
+	defer x.listenIfStarting()
+	if x.Client.Hooks != nil {
+		// Where an administrator's guard keeps the plugin from compactions, it does not hear of prompts either.
+		x.store.NotePluginPresent()
+	}
+	err := x.compactBeforePrompt()
+	if !x.Client.RoutesEachStep {
+		err = errors.Join(err, x.route())
+	}
+	return err
+}
+
+// stepBegins says how to change an outgoing request. The stored messages stay whole.
+func (x *exchange) stepBegins() (err error) {
+	if !x.Client.AddsMessages && !x.Settings.DryRun {
+		x.reply.AddText(protocol.Restore, x.files.Restoration())
+	}
+	if x.Client.HidesResults {
+		x.refresh()
+		err = x.hidePruned()
+	}
+	if x.Client.RoutesEachStep {
+		err = errors.Join(err, x.route())
+	}
+	return err
 }
 
 // notify tells the user something, unless they want quiet.
@@ -131,6 +147,13 @@ func (x *exchange) listen() {
 		wanted.Events = append(wanted.Events, protocol.OnResult)
 	}
 	x.reply.Add(wanted)
+}
+
+// listenIfStarting keeps a plugin that starts compactions told of the size from which it should report each step.
+func (x *exchange) listenIfStarting() {
+	if x.event.HasAbility(protocol.CanStart) {
+		x.listen()
+	}
 }
 
 // resultsWantedFrom returns the size of context from which a step could end in a compaction, or zero if none could.

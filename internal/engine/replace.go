@@ -50,7 +50,7 @@ type compaction struct {
 
 // compacting answers the start of a compaction, in any host.
 func (x *exchange) compacting() error {
-	hasHooks := x.Client.Gate != nil
+	hasHooks := x.Client.Hooks != nil
 	if hasHooks && (!x.replaces() || Trigger(x.event.Name) == precompute) {
 		if x.instant() {
 			x.reply.Add(protocol.Action{Type: protocol.Skip})
@@ -62,18 +62,18 @@ func (x *exchange) compacting() error {
 	case err != nil: // it cannot be answered
 	case c.Block:
 		return nil // the hook is asked next, and vetoes it
-	case hasHooks, x.instant() && !x.partial:
+	case x.replaces() && !x.partial && (!c.summarised || x.Client.PutsAfterSummary):
 		err = x.offerCheckpoint(&c)
 	}
 	switch {
 	case x.reply.Has(protocol.Conversation):
 		return nil
-	case !hasHooks:
-		return errors.Join(err, x.instructSummary(c.Judgement))
-	case c.ours && c.state.Requested.Optional:
+	case c.ours && c.state.Requested.Optional && x.Client.CallsOff:
 		x.reply.Add(protocol.Action{Type: protocol.Skip})
 		x.notifyFault("A compaction was called off, as %v. The client keeps its own timing.", err)
 		return errors.Join(err, x.update(func(state *store.State) { state.CallOff() }))
+	case !hasHooks:
+		return errors.Join(err, x.instructSummary(c.Judgement, c.origin))
 	}
 	return err
 }
@@ -90,15 +90,15 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 	if err != nil || readErr != nil {
 		return c, errors.Join(err, readErr)
 	}
-	if x.Client.Gate == nil { // such a host says whose it was once it has landed
-		c.Judgement = x.judge(c.tail, &c.state)
+	if x.Client.Veto == nil {
+		c.Judgement, c.origin = x.judge(c.tail, &c.state), c.originWithoutVeto(ask)
 	} else {
 		var asked circumstances
 		c.Judgement, asked = x.decideAsk(ask, tail, false, &c.state)
 		c.origin = x.originOf(c.Judgement, ask, asked)
-		// Instructions from the user are for a summary, so they get one.
-		c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""
 	}
+	// Instructions from the user are for a summary, so they get one.
+	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""
 	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
 	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.
 	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.Threshold, c.state.Window))
@@ -109,9 +109,20 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 	return c, nil
 }
 
+// originWithoutVeto says whose compaction it is, or returns "" where that only shows once it is done.
+func (c *compaction) originWithoutVeto(ask Ask) store.Origin {
+	switch {
+	case c.ours:
+		return c.state.Requested.Origin
+	case ask.Trigger == "" || ask.Trigger == Automatic:
+		return ""
+	}
+	return store.ByUser
+}
+
 // completeTail waits until the transcript holds all that the conversation does.
 func (x *exchange) completeTail() (tail host.Tail, err error) {
-	if x.received != nil {
+	if !x.Client.WritesLate {
 		return x.tail()
 	}
 	// Something that the user typed during the step can follow the last message, so also wait for one more write.
@@ -175,7 +186,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	x.notify("Compacted from %s tokens to a checkpoint of %s. Nothing was summarised.",
 		tokens.ShortOr(size, "an unknown number of"), tokens.Short(kept))
 	// The gate will not judge it, so record its answer, unless we recorded a decision when we started this.
-	if x.Client.Gate != nil && (!c.ours || !c.automatic) {
+	if x.Client.Veto != nil && (!c.ours || !c.automatic) {
 		x.recordDecision(c.Judgement, "pass", c.Decision.Rule, c.state.Compacted.At)
 	}
 	return nil

@@ -85,7 +85,7 @@ func (r Rules) judge(tail session.Tail, state *store.State, reader *signals.Read
 	j.armed = setup.Armed
 	// Until a turn has ended without a word from it, an installation is taken to have its plugin.
 	hasPlugin := state.Starts || r.playedBack || r.Client.InstalledIn != "" && state.Ended.IsZero()
-	j.starts = r.Client.Gate == nil || hasPlugin && !j.armed
+	j.starts = r.Client.Veto == nil || hasPlugin && !j.armed
 	j.Moment = seam.MomentOf(reader.Read(tail), tail, setup.Limits(j.Model))
 	j.Assessment = seam.Assess(j.Moment)
 	if state.Starts { // one that reports none only asks when it is too late to say no
@@ -100,14 +100,13 @@ func (r Rules) judge(tail session.Tail, state *store.State, reader *signals.Read
 
 // setup joins what the user and the host have said about sizes.
 func (r Rules) setup(model string, state *store.State) seam.Setup {
-	setup, gate := r.Settings.Setup(model), r.Client.Gate
-	if gate == nil {
-		return setup
+	setup := r.Settings.Setup(model)
+	if veto := r.Client.Veto; veto != nil {
+		inForce, users := veto.Windows(model)
+		setup.HostWindow, setup.Armed, setup.BlockingLimit = users, inForce != users, veto.BlockingLimit()
 	}
-	inForce, users := gate.Windows(model)
-	setup.HostWindow, setup.Armed, setup.BlockingLimit = users, inForce != users, gate.BlockingLimit()
 	if state.Threshold > 0 && !setup.Armed { // an armed host reports the size from which it asks
-		setup.HostWall = gate.WallAt(state.Threshold)
+		setup.HostWall = state.Threshold + r.Client.Reserve
 	}
 	return setup
 }
@@ -117,7 +116,7 @@ func (r Rules) ask(j *Judgement, c circumstances) seam.Ask {
 		Manual: c.manual(), Overflowed: j.overflowed,
 		Disabled: !r.Settings.Enabled, DryRun: r.Settings.DryRun, Threshold: int(r.Settings.Threshold),
 	}
-	if c.stateless || r.Client.Gate == nil {
+	if c.stateless || r.Client.Veto == nil {
 		return ask
 	}
 	ask.Live = &seam.Live{
@@ -135,7 +134,7 @@ func (r Rules) askPoint(j *Judgement) int {
 	if j.starts && !j.Moment.Limits.Supplied() {
 		return 0 // nothing is gained by a veto, so none is risked
 	}
-	return cmp.Or(r.Client.Gate.AskPoint(j.Model.Name, j.Moment.Limits.Window), j.threshold)
+	return cmp.Or(r.Client.Veto.AskPoint(j.Model.Name, j.Moment.Limits.Window), j.threshold)
 }
 
 // answer decides an ask.

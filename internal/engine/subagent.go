@@ -21,7 +21,7 @@ const earliestStockAsk = 155_000
 // delegating reports whether an event about a compaction that names no agent may be a subagent's.
 func (s *Session) delegating(tail host.Tail) bool {
 	delegator, ok := s.Host.(host.Delegator)
-	if !ok || s.Agent != "" || s.Client.Gate == nil {
+	if !ok || s.Agent != "" || s.Client.Veto == nil {
 		return false
 	}
 	// One that runs in the background leaves no call open, but has a transcript.
@@ -48,6 +48,6 @@ func (s *Session) mayBeCompacting(transcript string) bool {
 	if reply == nil {
 		return startsAtCompaction(tail.Tail)
 	}
-	askPoint := cmp.Or(s.Client.Gate.AskPoint(reply.Model, 0), earliestStockAsk)
+	askPoint := cmp.Or(s.Client.Veto.AskPoint(reply.Model, 0), earliestStockAsk)
 	return len(reply.Calls) > 0 && seam.Reaches(tail.Size(), askPoint)
 }

@@ -25,14 +25,14 @@ func (s *Session) pending(state *store.State, tail session.Tail) bool {
 func midTurn(origin store.Origin) bool { return origin == store.ByGate || origin == store.ByCold }
 
 // turnEnded starts the wait for idleness. All else is judged when that is over.
-func (x *exchange) turnEnded(mirrored bool) error {
+func (x *exchange) turnEnded() error {
 	x.refresh()
 	tail, err := x.tail()
 	if err != nil {
 		return err
 	}
 	unfinished := x.event.Unfinished
-	if mirrored {
+	if x.Client.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
 		err = x.update(func(state *store.State) { x.noteVerdict(x.judge(tail.Tail, state), state) })
 	}
@@ -88,7 +88,8 @@ func (x *exchange) compactBeforePrompt() error {
 
 // compactIfDue starts a compaction between two steps. next is a step that the host has yet to store.
 func (x *exchange) compactIfDue(next *session.Step) error {
-	if x.Client.Gate != nil && !x.event.HasAbility(protocol.CanStart) {
+	starts := x.Client.StartsMidTurn || x.event.HasAbility(protocol.CanStart)
+	if !starts || !x.instant() && !x.Client.SummarisesMidTurn {
 		return nil
 	}
 	tail, usable, err := x.tailBetweenSteps(next != nil)
@@ -98,12 +99,12 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 	}
 	return errors.Join(err, x.update(func(state *store.State) {
 		x.note(state)
-		if next != nil && !x.event.Occupied && x.Client.Gate != nil {
+		if next != nil && !x.event.Occupied && !x.Client.QueuesCompactions {
 			state.Withdraw() // such a host takes no prompt while it compacts
 		}
 		j, c := x.judge(tail, state), x.circumstances(tail, state)
 		// Of parallel calls, the last will ask again.
-		if !usable || !j.starts || j.Signals.OpenToolChain || x.event.Occupied && x.Client.Gate != nil {
+		if !usable || !j.starts || j.Signals.OpenToolChain || x.event.Occupied {
 			return
 		}
 		x.noteVerdict(j, state)
@@ -131,10 +132,10 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 	var read host.Tail
 	behind := false
 	switch {
-	case x.Client.Gate == nil:
-		read, err = x.tail()
-	case disk.Size(x.Transcript) == 0:
+	case x.received == nil && disk.Size(x.Transcript) == 0:
 		return tail, false, nil // the first turn has none yet
+	case !x.Client.WritesLate:
+		read, err = x.tail()
 	case beforePrompt:
 		state, _ := x.state() // an error comes up again when it is written
 		time.Sleep(usualLag - x.Process.Now().Sub(state.Ended).Abs())
@@ -174,7 +175,7 @@ func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin sto
 // request that never lands cannot claim a later compaction.
 func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
 	now := x.Process.Now()
-	id := fmt.Sprintf("msg_should_compact_%s_%d", origin, now.UnixMilli())
+	id := fmt.Sprintf("%sshould_compact_%s_%d", x.Client.MessageIDPrefix, origin, now.UnixMilli())
 	// Past its own threshold the host needs a compaction of some kind.
 	needed := state.Threshold > 0 && j.Moment.Size >= state.Threshold
 	optional := x.instant() && origin != store.ByCommand && !needed

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"should-compact/internal/disk"
-	"should-compact/internal/host"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -27,9 +26,9 @@ const (
 
 // Started notes the start of a session.
 func (s *Session) Started(how Start) error {
-	if locator, ok := s.Host.(host.Locator); ok && locator.OwnSession(s.Process) != "" {
+	if hooks := s.Client.Hooks; hooks != nil && s.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
-		s.logError(s.store.NoteClient(locator.ClientProcess(s.Process), s.ID, how == Launched))
+		s.logError(s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched))
 	}
 	if how == Launched || how == Cleared {
 		return s.Tidy()
@@ -95,8 +94,8 @@ func (s *Session) adviceAtStop(j Judgement, state *store.State) string {
 	acts := (j.starts || j.armed) && !s.Settings.DryRun
 	switch {
 	case s.Client.InstalledIn != "" && !j.starts && !j.armed && !s.Settings.DryRun && s.store.NotePluginMissing():
-		return "the plugin is not loaded, or an administrator keeps it from compactions, so Claude Code keeps its " +
-			"own timing and writes summaries. Your words are restored after each. " +
+		return "the plugin is not loaded, or an administrator keeps it from compactions, so " + s.Host.Title() +
+			" keeps its own timing and writes summaries. Your words are restored after each. " +
 			"`should-compact install --arm` moves them to seams, but makes more of them; " +
 			"`should-compact doctor` says more."
 	case j.Verdict != seam.Compact, budget == 0, size < budget, s.Settings.Quiet, state.Announced == proof.StepID,

@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/host"
 	"should-compact/internal/jsonc"
 	"should-compact/internal/store"
 	"should-compact/session"
@@ -14,8 +14,9 @@ import (
 // withdrawn is what the steps that the user took back have left outside the transcript.
 type withdrawn struct {
 	sources map[string]bool
-	// delegations are the results of calls that started subagents, and ownCalls the inputs of calls to our tools.
-	delegations, ownCalls []string
+	// delegations are the calls that started subagents, and ownCalls the inputs of calls to our tools.
+	delegations []session.Call
+	ownCalls    []string
 }
 
 func (w *withdrawn) add(step session.Step) {
@@ -28,7 +29,7 @@ func (w *withdrawn) add(step session.Step) {
 	for _, call := range step.Calls {
 		switch call.Action {
 		case session.Delegate:
-			w.delegations = append(w.delegations, "agent-"+call.Agent+". "+call.Output)
+			w.delegations = append(w.delegations, call)
 		case session.Own:
 			w.ownCalls = append(w.ownCalls, call.Input)
 		}
@@ -36,13 +37,9 @@ func (w *withdrawn) add(step session.Step) {
 }
 
 // started reports whether the subagent with this transcript was started by a step that was taken back.
-func (w withdrawn) started(transcript string) bool {
-	name, folder := filepath.Base(transcript), filepath.Base(filepath.Dir(transcript))
-	name = strings.TrimSuffix(name, filepath.Ext(name)) + "."
-	return slices.ContainsFunc(w.delegations, func(result string) bool {
-		// A workflow's agents are in a folder that is named after its run.
-		return strings.HasPrefix(result, name) || folder != "subagents" && strings.Contains(result, folder)
-	})
+func (w withdrawn) started(delegator host.Delegator, transcript string) bool {
+	return slices.ContainsFunc(w.delegations,
+		func(call session.Call) bool { return delegator.StartedBy(transcript, call) })
 }
 
 // left reports whether a fact came from a step that was taken back, or was pinned by one.

@@ -2,15 +2,14 @@
 // client has a folder below this one that implements [Host], and a line in
 // package hosts. No other package knows a client's formats or tool names.
 //
-// A host either keeps a transcript file for each session, and is then also a
-// [Locator], or has its plugin send us the messages, and is then a [Mirror].
+// A client that keeps a file for each session is also a [Locator]. One whose plugin
+// sends us the messages is a [Mirror]. All else that it can do is in its [Abilities].
 package host
 
 import (
 	"errors"
 	"strings"
 
-	"should-compact/internal/config"
 	"should-compact/internal/install"
 	"should-compact/internal/process"
 	"should-compact/session"
@@ -23,6 +22,8 @@ var ErrNoSession = errors.New("no session")
 type Host interface {
 	// Name is what --host and the plugins call it.
 	Name() string
+	// Title is what people call it.
+	Title() string
 	// Settings reads the client's own settings for a folder. cwd may be empty.
 	Settings(p process.Process, cwd string) Settings
 	Reader
@@ -53,6 +54,8 @@ type ReadOptions struct {
 	// Restart, if set, spares the look ahead for what was taken back. If steps that have been
 	// visited turn out to be such, it is called, and the visits begin again. A reader may ignore it.
 	Restart func()
+	// Leaf is the record that the conversation ends at, in a client where that need not be the file's last.
+	Leaf string
 	// Contents asks for the text of files and attachments, which only a checkpoint needs.
 	Contents bool
 	// CharsPerToken sizes the text that no provider has counted.
@@ -74,7 +77,7 @@ type Tail struct {
 // ReadTail reads the end of a session, in the fastest way that its host has.
 func ReadTail(h Host, path string, options ReadOptions, numbered bool) (tail Tail, err error) {
 	if locator, ok := h.(Locator); ok {
-		return locator.ReadTail(path, numbered)
+		return locator.ReadTail(path, options, numbered)
 	}
 	tail.Gaps, err = h.Read(path, options, func(step session.Step) bool {
 		tail.Push(step)
@@ -86,11 +89,9 @@ func ReadTail(h Host, path string, options ReadOptions, numbered bool) (tail Tai
 // A Locator is a client that keeps its own transcript files.
 type Locator interface {
 	// ReadTail reads only the end of a file. Unless numbered is set, lines may count from the end.
-	ReadTail(path string, numbered bool) (Tail, error)
+	ReadTail(path string, options ReadOptions, numbered bool) (Tail, error)
 	// OwnSession returns the ID of the session that started this process, or "".
 	OwnSession(p process.Process) string
-	// ClientProcess returns the ID of the client's process, for a hook that it has started.
-	ClientProcess(p process.Process) int
 	// Find returns a session's transcript, in whichever folder it ran.
 	Find(p process.Process, id string) (string, error)
 	// Transcripts lists the sessions that were started in a folder.
@@ -104,10 +105,17 @@ type Delegator interface {
 	// Subagent returns where one subagent's is, or will be.
 	Subagent(parent, id string) string
 	Subagents(parent string) []string
+	// StartedBy reports whether a call started the subagent with this transcript.
+	StartedBy(transcript string, call session.Call) bool
 }
 
-// A Mirror is a client whose sessions we keep a copy of. Its plugin stands in for
-// hooks: it starts our compactions, and can change each request to the model.
+// A Forker is a client that can copy a session into a new one, whose steps keep their IDs.
+type Forker interface {
+	// MayBeForkOf rules out the sessions that a transcript cannot have been copied from.
+	MayBeForkOf(transcript, parent string) bool
+}
+
+// A Mirror is a client whose sessions we keep a copy of, from the messages that its plugin sends.
 type Mirror interface {
 	// CopyName is the name of the copy, within the session's state folder.
 	CopyName() string
@@ -133,45 +141,6 @@ type Received struct {
 	Undone bool
 	// Finished is the call that the delivery's Result ends.
 	Finished session.Call
-}
-
-// Settings are what a client's own settings say to us.
-type Settings struct {
-	// Dir is the project that they apply to.
-	Dir string
-	// InstalledIn is where the installation in force is, or "". Observe says that it only records.
-	InstalledIn string
-	Observe     bool
-	// Options are settings of ours that the client's files hold, and Variables
-	// those that the user's own file gives to our hooks.
-	Options   []config.Layer
-	Variables map[string]string
-	// ToolPrefix is what the client puts before the names of our tools.
-	ToolPrefix string
-	// ShowsOurStatus is set when the client's status line runs our command.
-	ShowsOurStatus bool
-	// AutoCompactOff reports whether the user has turned the client's own compaction off. It can be slow.
-	AutoCompactOff func() bool
-	// LeastStart is the smallest context at which its plugin can start a compaction mid-turn.
-	LeastStart int
-	// Gate is nil for a client whose compactions cannot be vetoed.
-	Gate Gate
-}
-
-// A Gate is the timing of a client that asks before it compacts. Sizes are in tokens, and zero is none.
-type Gate interface {
-	// Windows returns the auto-compact window in force, and the one that would be if it were not armed.
-	Windows(model string) (inForce, users int)
-	// AskPoint returns the size from which the client asks before each model call.
-	AskPoint(model string, modelWindow int) int
-	// WallAt returns the wall that goes with a threshold which the client has reported.
-	WallAt(threshold int) int
-	// Registrations returns how many times the client calls us for one hook event.
-	Registrations(event string) int
-	// DefersToSettings reports whether this call is for an event that another registration of ours answers.
-	DefersToSettings(event string) bool
-	// BlockingLimit returns the size at which the client ends the turn, if the user has moved it.
-	BlockingLimit() int
 }
 
 // The tools that we offer the agent. Calling one is no part of its work.

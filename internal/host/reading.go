@@ -114,3 +114,17 @@ func ActsOutward(tool string) bool {
 	return !slices.Contains(words, "get") && !slices.Contains(words, "list") &&
 		slices.ContainsFunc(words, func(word string) bool { return slices.Contains(outwardVerbs, word) })
 }
+
+// ReminderTag names the tag in which clients speak to the model. A model trusts it, whichever client it runs in.
+const ReminderTag = "system-reminder"
+
+// WithoutReminder drops what a client has added at the end of a result, which would pass for a part of it.
+func WithoutReminder(result string) string {
+	if !strings.HasSuffix(strings.TrimSpace(result), "reminder>") {
+		return result
+	}
+	if at := strings.LastIndex(result, "\n<"+ReminderTag+">"); at >= 0 {
+		return result[:at]
+	}
+	return result
+}

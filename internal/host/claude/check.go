@@ -9,6 +9,7 @@ import (
 
 	"should-compact/internal/config"
 	"should-compact/internal/disk"
+	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/plain"
 	"should-compact/internal/process"
@@ -91,7 +92,7 @@ func (h Host) Check(request install.Request, report *install.Report) {
 func (c *check) client() (loadsPlugin bool) {
 	version, source := clientVersion(), "claude --version"
 	if files := disk.NewestFirst(c.Gated); version == "" && len(files) > 0 {
-		tail, _ := Host{}.ReadTail(files[0].Path, false) // one that cannot be read gives no version
+		tail, _ := Host{}.ReadTail(files[0].Path, host.ReadOptions{}, false) // one that cannot be read gives no version
 		version, source = tail.Version, "this folder's newest transcript"
 	}
 	switch {
@@ -150,7 +151,7 @@ func (c *check) budgets() {
 	for _, budget := range c.Settings.Budget.ByModel {
 		largest = max(largest, budget.Tokens)
 	}
-	if largest >= c.host.WallAt(leastLargeThreshold)-signals.Margin {
+	if largest >= leastLargeThreshold+askLead-signals.Margin {
 		c.Note("budget", "left to itself, Claude Code compacts a 1M model from %s tokens on, so a budget of %s may "+
 			"be lowered, as status shows; to reach it, run `/autocompact %s` on that model",
 			tokens.Short(leastLargeThreshold), tokens.Short(largest), tokens.Short(min(largest+80_000, highestWindow)))

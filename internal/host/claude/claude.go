@@ -19,6 +19,9 @@ type Host struct{}
 // Name implements [host.Host].
 func (Host) Name() string { return "claude" }
 
+// Title implements [host.Host].
+func (Host) Title() string { return "Claude Code" }
+
 // Settings implements [host.Host]. The project is the folder that the client was
 // started in. cwd follows the agent's cd commands, so it is the second choice.
 func (Host) Settings(p process.Process, cwd string) host.Settings {
@@ -30,7 +33,11 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 	}
 	return host.Settings{
 		Dir: dir, InstalledIn: path, Observe: observe, ToolPrefix: toolPrefix, Variables: s.userVariables(),
-		ShowsOurStatus: s.showsOurStatus(), AutoCompactOff: s.autoCompactOff, Gate: s,
-		LeastStart: lowestWindow - askLead,
+		ShowsOurStatus: s.showsOurStatus(), AutoCompactOff: s.autoCompactOff,
+		Reserve: askLead, CompactsLargeWindowsEarly: true, LeastStart: lowestWindow - askLead, Hooks: s, Veto: s,
+		Abilities: host.Abilities{
+			SummarisesMidTurn: true, CallsOff: true, PutsAfterSummary: true, AddsMessages: true,
+			RoutesEachStep: true, WritesLate: true,
+		},
 	}
 }

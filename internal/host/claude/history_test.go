@@ -26,7 +26,7 @@ func readBoth(t *testing.T, path string) (steps []session.Step) {
 		want.Push(step)
 		return true
 	})
-	tail, tailErr := Host{}.ReadTail(path, true)
+	tail, tailErr := Host{}.ReadTail(path, host.ReadOptions{}, true)
 	if err != nil || tailErr != nil || tail.Size() != want.Size() || !cmp.Equal(textsOf(want.Steps), textsOf(tail.Steps)) {
 		t.Errorf("%v, %v; the tail is %q at %d, and should be %q at %d", err, tailErr, textsOf(tail.Steps), tail.Size(), textsOf(want.Steps), want.Size())
 	}
@@ -149,7 +149,7 @@ func TestAnotherProgramsFileIsRefused(t *testing.T) {
 	} {
 		path := tt.Write(t, filepath.Join(t.TempDir(), "s.jsonl"), content)
 		_, err := Host{}.Read(path, host.ReadOptions{}, func(session.Step) bool { return true })
-		if _, tailErr := (Host{}).ReadTail(path, false); (err != nil) != foreign || (tailErr != nil) != foreign {
+		if _, tailErr := (Host{}).ReadTail(path, host.ReadOptions{}, false); (err != nil) != foreign || (tailErr != nil) != foreign {
 			t.Errorf("%s: %v, %v", content, err, tailErr)
 		}
 	}

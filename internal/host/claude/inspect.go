@@ -65,7 +65,7 @@ func (s Settings) binaryInstalledIn(path string) string {
 	return ""
 }
 
-// Registrations implements [host.Gate]. The client runs identical commands once.
+// Registrations implements [host.Hooks]. The client runs identical commands once.
 func (s Settings) Registrations(event string) int {
 	commands := map[string]bool{}
 	for _, l := range s.layers {

@@ -15,6 +15,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/process"
+	"should-compact/session"
 )
 
 // Recognises implements [host.Reader].
@@ -51,6 +52,18 @@ func (h Host) Subagents(parent string) (paths []string) {
 	return paths
 }
 
+// StartedBy implements [host.Delegator]. A workflow's agents are in a folder that is named after its run.
+func (Host) StartedBy(transcript string, call session.Call) bool {
+	folder := filepath.Base(filepath.Dir(transcript))
+	return filepath.Base(transcript) == "agent-"+call.Agent+".jsonl" ||
+		folder != "subagents" && strings.Contains(call.Output, folder)
+}
+
+// MayBeForkOf implements [host.Forker]. A fork names no parent, but is in the same folder.
+func (Host) MayBeForkOf(transcript, parent string) bool {
+	return filepath.Dir(transcript) == filepath.Dir(parent)
+}
+
 func subagentDir(parent string) string {
 	return filepath.Join(strings.TrimSuffix(parent, ".jsonl"), "subagents")
 }
@@ -63,8 +76,8 @@ func (Host) SessionID(transcript string) string {
 // OwnSession returns the ID of the session that started this process, or "".
 func (Host) OwnSession(p process.Process) string { return p.Getenv("CLAUDE_CODE_SESSION_ID") }
 
-// ClientProcess implements [host.Locator]. A shell can stand between the client and a hook.
-func (Host) ClientProcess(p process.Process) int {
+// ClientProcess implements [host.Hooks]. A shell can stand between the client and a hook.
+func (Settings) ClientProcess(p process.Process) int {
 	return cmp.Or(leadingNumber(p.Getenv("CLAUDE_PID")), p.Parent())
 }
 

@@ -30,7 +30,7 @@ func (s Settings) marketplacePlugin() (id, path string) {
 	return "", ""
 }
 
-// DefersToSettings implements [host.Gate]. The plugin's own hook yields to one in the settings that works.
+// DefersToSettings implements [host.Hooks]. The plugin's own hook yields to one in the settings that works.
 func (s Settings) DefersToSettings(event string) bool {
 	// Only a plugin's hook is given this folder, which is named after the plugin.
 	fromPlugin := strings.HasPrefix(filepath.Base(s.process.Getenv("CLAUDE_PLUGIN_DATA")), install.Product+"-")

@@ -23,7 +23,7 @@ const (
 // ReadTail reads a transcript from its end, as far back as a judgement looks.
 // Lines count from the end, unless numbered is set and the file is of a
 // size that allows counting them from the start at little cost.
-func (Host) ReadTail(path string, numbered bool) (tail host.Tail, err error) {
+func (Host) ReadTail(path string, _ host.ReadOptions, numbered bool) (tail host.Tail, err error) {
 	file, err := openTranscript(path)
 	if err != nil {
 		return tail, err

@@ -18,7 +18,7 @@ import (
 
 func tailOf(t *testing.T, content string) host.Tail {
 	t.Helper()
-	tail, err := (Host{}).ReadTail(tt.Write(t, filepath.Join(t.TempDir(), "s.jsonl"), content), true)
+	tail, err := (Host{}).ReadTail(tt.Write(t, filepath.Join(t.TempDir(), "s.jsonl"), content), host.ReadOptions{}, true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,11 +168,11 @@ func TestBackwardsAgreesWithForwards(t *testing.T) {
 	if _, err := (Host{}).Read(path, host.ReadOptions{}, func(step session.Step) bool { want.Push(step); return true }); err != nil {
 		t.Fatal(err)
 	}
-	got, err := (Host{}).ReadTail(path, true)
+	got, err := (Host{}).ReadTail(path, host.ReadOptions{}, true)
 	if diff := cmp.Diff(want, got.Tail); err != nil || diff != "" || len(got.Steps) != session.Lookback+1 {
 		t.Errorf("%d steps, %v\n%s", len(got.Steps), err, diff)
 	}
-	if quick, _ := (Host{}).ReadTail(path, false); quick.Steps[len(quick.Steps)-1].Line != -1 {
+	if quick, _ := (Host{}).ReadTail(path, host.ReadOptions{}, false); quick.Steps[len(quick.Steps)-1].Line != -1 {
 		t.Errorf("the last line is numbered %d; want -1", quick.Steps[len(quick.Steps)-1].Line)
 	}
 }
@@ -232,7 +232,7 @@ func FuzzTranscript(f *testing.F) {
 	f.Add(tt.New(50_000).Prompt("go").Edit("a.go").Fail().Compact(1).Call("TaskCreate", nil).Result("Task #1 created").String())
 	f.Add(tt.New(0).User("<task-notification><task-id>").Call("TodoWrite", tt.Object{"todos": []any{1, tt.Object{}}}).Deny("no").String())
 	f.Fuzz(func(t *testing.T, content string) {
-		tail, err := (Host{}).ReadTail(tt.Write(t, filepath.Join(t.TempDir(), "s.jsonl"), content), true)
+		tail, err := (Host{}).ReadTail(tt.Write(t, filepath.Join(t.TempDir(), "s.jsonl"), content), host.ReadOptions{}, true)
 		if err == nil && tail.Size() < 0 {
 			t.Errorf("size %d", tail.Size())
 		}

@@ -14,7 +14,7 @@ import (
 
 // This file works out when the client compacts, reading each value as it does.
 
-// Windows implements [host.Gate].
+// Windows implements [host.Veto].
 func (s Settings) Windows(model string) (inForce, users int) {
 	if window := leadingNumber(s.variable(windowVariable)); window > 0 {
 		window = min(max(window, lowestWindow), highestWindow)
@@ -52,9 +52,6 @@ func (l layer) adopts(window string) bool {
 	size, _ := parseWindow(window)
 	return size > 0 && size < usualWall && l.armedByHand(window)
 }
-
-// WallAt implements [host.Gate].
-func (Settings) WallAt(threshold int) int { return threshold + askLead }
 
 // windowFor returns a file's window for a model, as JSON, and whether install set it.
 func (l layer) windowFor(model string) (value string, ours bool) {
@@ -118,7 +115,7 @@ func (s Settings) AskPoint(model string, modelWindow int) int {
 	return point
 }
 
-// BlockingLimit implements [host.Gate].
+// BlockingLimit implements [host.Veto].
 func (s Settings) BlockingLimit() int {
 	return leadingNumber(s.variable("CLAUDE_CODE_BLOCKING_LIMIT_OVERRIDE"))
 }

@@ -21,6 +21,9 @@ type Host struct{}
 // Name implements [host.Host].
 func (Host) Name() string { return "opencode" }
 
+// Title implements [host.Host].
+func (Host) Title() string { return "OpenCode" }
+
 // Recognises implements [host.Reader].
 func (Host) Recognises(path string) bool {
 	if extension := filepath.Ext(path); extension == ".jsonl" || extension == ".gz" {
@@ -102,4 +105,9 @@ func (h Host) Subagents(parent string) (paths []string) {
 		return true
 	})
 	return paths
+}
+
+// StartedBy implements [host.Delegator].
+func (Host) StartedBy(transcript string, call session.Call) bool {
+	return filepath.Base(filepath.Dir(transcript)) == call.Agent
 }

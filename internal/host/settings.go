@@ -1,0 +1,84 @@
+package host
+
+import (
+	"should-compact/internal/config"
+	"should-compact/internal/process"
+)
+
+// Settings are what a client's own settings say to us, and what it can do under them.
+type Settings struct {
+	// Dir is the project that they apply to.
+	Dir string
+	// InstalledIn is where the installation in force is, or "". Observe says that it only records.
+	InstalledIn string
+	Observe     bool
+	// Options are settings of ours that the client's files hold, and Variables
+	// those that the user's own file gives to our hooks.
+	Options   []config.Layer
+	Variables map[string]string
+	// ToolPrefix is what the client puts before the names of our tools, and
+	// MessageIDPrefix what the ID of a message that we add must begin with.
+	ToolPrefix, MessageIDPrefix string
+	// ShowsOurStatus is set when the client's status line runs our command.
+	ShowsOurStatus bool
+
+	// AutoCompactOff reports whether the user has turned the client's own compaction off. It can be slow.
+	AutoCompactOff func() bool
+	// Reserve is how many tokens short of its window the client compacts by itself.
+	Reserve int
+	// CompactsLargeWindowsEarly is set when it does so at the thresholds in the table of models instead.
+	CompactsLargeWindowsEarly bool
+	// LeastStart is the smallest context at which its plugin can start a compaction mid-turn.
+	LeastStart int
+
+	// Hooks is nil for a client that runs no commands of ours. Its plugin then reports
+	// the starts of sessions, the ends of turns and the compactions that have happened.
+	Hooks Hooks
+	// Veto is nil for a client whose own compactions we never hold back.
+	Veto Veto
+	Abilities
+}
+
+// Abilities say what a client lets our plugin do. Those that depend on
+// the plugin's version, such as replacing the conversation, come with each event.
+type Abilities struct {
+	// StartsMidTurn is set when every version of the plugin can start a compaction between two steps.
+	StartsMidTurn bool
+	// SummarisesMidTurn is set when the turn also goes on after one that gets the client's own summary.
+	SummarisesMidTurn bool
+	// QueuesCompactions is set when one that we have asked for still happens if the user sends a prompt first.
+	QueuesCompactions bool
+	// CallsOff is set when one that has begun can be dropped, with the conversation left as it was.
+	CallsOff bool
+	// PutsAfterSummary is set when the plugin can hold a checkpoint while the summary is written, and add it then.
+	PutsAfterSummary bool
+	// AddsMessages is set when a text of ours can be stored in the conversation.
+	// Without that, a checkpoint that follows a summary has to be added to every request.
+	AddsMessages bool
+	// HidesResults is set when a request can be sent with other text in place of some results.
+	HidesResults bool
+	// RoutesEachStep is set when the model is chosen for each request, and not once for a prompt.
+	RoutesEachStep bool
+	// WritesLate is set when an event can come before its step is in the transcript.
+	WritesLate bool
+}
+
+// Hooks describe how a client runs our command at its events.
+type Hooks interface {
+	// Registrations returns how many times the client calls us for one event.
+	Registrations(event string) int
+	// DefersToSettings reports whether this call is for an event that another registration of ours answers.
+	DefersToSettings(event string) bool
+	// ClientProcess returns the ID of the client's process, for a hook that it has started.
+	ClientProcess(p process.Process) int
+}
+
+// Veto is the timing of a client that asks before it compacts. Sizes are in tokens, and zero is none.
+type Veto interface {
+	// Windows returns the auto-compact window in force, and the one that would be if it were not armed.
+	Windows(model string) (inForce, users int)
+	// AskPoint returns the size from which the client asks before each model call.
+	AskPoint(model string, modelWindow int) int
+	// BlockingLimit returns the size at which the client ends the turn, if the user has moved it.
+	BlockingLimit() int
+}
