@@ -12,7 +12,21 @@ import (
 // on the score, and the score is neither a measured hold nor a firm seam.
 func Uncertain(m Moment, a Assessment, ask Ask) bool {
 	ask.DryRun = false
-	return !a.Signals.Hold() && a.Score <= compactScore && Decide(m, waitScore, ask).Block != Decide(m, 10, ask).Block
+	return a.Doubtful(func(score int) bool { return !Decide(m, score, ask).Block })
+}
+
+// Doubtful is [Uncertain] for any decision. compacts says what that would come to at a score.
+func (a Assessment) Doubtful(compacts func(score int) bool) bool {
+	return !a.Signals.Hold() && a.Score <= compactScore && compacts(waitScore) != compacts(10)
+}
+
+// Rescored returns the same signals with another's judgement of the work. boundary may be empty.
+func (a Assessment) Rescored(score int, boundary signals.Boundary, reasoning string) Assessment {
+	a.Score, a.Verdict, a.Reasoning, a.Boundary = score, verdictOf(score), reasoning, nil
+	if boundary != "" {
+		a.Boundary = &boundary
+	}
+	return a
 }
 
 // Adopt returns our assessment with another's judgement of the work in it. It

@@ -49,6 +49,9 @@ func printEntries(out io.Writer, entries []engine.Entry) error {
 
 func notes(e engine.Entry) string {
 	var all, dropped []string
+	if e.Opinion != nil {
+		all = append(all, "second opinion: "+e.Opinion.String())
+	}
 	for _, kind := range slices.Sorted(maps.Keys(e.Dropped)) {
 		if share := e.Dropped[kind]; share.Count > 0 {
 			dropped = append(dropped,

@@ -33,8 +33,9 @@ type Settings struct {
 	ModelDefault     string `json:"model_default,omitempty" jsonschema_description:"The model for any other turn."`
 	Models           Models `json:"models,omitempty" jsonschema_description:"Windows and prices that replace the built-in ones, by part of a model's name."`
 
-	Scorer  string   `json:"scorer,omitempty" jsonschema_description:"A command line that gives a second opinion on an uncertain score."`
-	Timeout Duration `json:"timeout,omitempty" jsonschema:"default=25s" jsonschema_description:"How long the scorer, or a small model, may take."`
+	Scorer      string   `json:"scorer,omitempty" jsonschema_description:"A command line that gives a second opinion on an uncertain score."`
+	ScorerModel string   `json:"scorer_model,omitempty" jsonschema_description:"A model that gives that opinion on the host's own login, if there is no scorer command."`
+	Timeout     Duration `json:"timeout,omitempty" jsonschema:"default=25s" jsonschema_description:"How long the scorer, or a small model, may take."`
 
 	Archive          bool      `json:"archive,omitempty" jsonschema:"default=false" jsonschema_description:"Store a large tool result and show the model a preview."`
 	ArchiveOver      Limit     `json:"archive_over,omitempty" jsonschema:"default=2000" jsonschema_description:"The size, in tokens, above which a result is archived."`
@@ -124,6 +125,7 @@ func (s *Settings) fields() []field {
 		{key: "model_default", value: (*text)(&s.ModelDefault), personal: true},
 		{key: "models", value: &s.Models, personal: true},
 		{key: "scorer", value: (*text)(&s.Scorer), personal: true},
+		{key: "scorer_model", value: (*text)(&s.ScorerModel), personal: true},
 		{key: "timeout", value: &s.Timeout},
 		{key: "archive", value: (*toggle)(&s.Archive), optIn: true},
 		{key: "archive_over", value: &s.ArchiveOver},

@@ -101,6 +101,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 		}
 		previous = state.Compacted.At
 		state.Land(last)
+		state.Opinions.Count, state.Opinions.Routine = 0, 0
 		state.Prompt, state.Batch = "", nil
 	})
 	if err == nil && entry.IsCompaction() {

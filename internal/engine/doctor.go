@@ -47,6 +47,9 @@ func Diagnose(p process.Process, only host.Host) *install.Report {
 			theirs.checkUnseen(&report)
 		}
 	}
+	if err == nil {
+		project.checkScorer(&report)
+	}
 	return &report
 }
 

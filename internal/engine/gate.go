@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"should-compact/internal/host"
-	"should-compact/internal/scorer"
 	"should-compact/internal/store"
 	"should-compact/seam"
 	"should-compact/session"
@@ -33,18 +32,15 @@ func (s *Session) Gate(ask Ask) (j Judgement, err error) {
 	}
 	asked := lastReplyID(tail.Tail)
 	// A scorer takes seconds, so it is asked before the lock is taken.
-	var c circumstances
-	consulted := false
-	if s.Settings.Scorer != "" {
+	if s.hasScorerCommand() {
 		state, _ := s.state() // an error comes up again below
-		j, c = s.decideAsk(ask, tail, behind, &state)
-		consulted = s.consult(&j, c, ask.Payload, tail.Tail)
+		j, c := s.decideAsk(ask, tail, behind, &state)
+		s.logError(s.consultForHook(j, c, ask.Payload, tail.Tail))
 	}
+	var c circumstances
 	var lastCompaction time.Time
 	err = s.update(func(state *store.State) {
-		if !consulted {
-			j, c = s.decideAsk(ask, tail, behind, state)
-		}
+		j, c = s.decideAsk(ask, tail, behind, state)
 		state.Asked, state.AskedIn = asked, ask.Turn
 		state.Repeated = time.Time{}
 		s.offerSummary(j, s.originOf(j, ask, c), state)
@@ -118,23 +114,6 @@ func (s *Session) originOf(j Judgement, ask Ask, c circumstances) store.Origin {
 	return store.ByHost
 }
 
-// consult decides again after a second opinion, if the user has a scorer and
-// the decision turned on an uncertain score. It reports whether it asked.
-func (s *Session) consult(j *Judgement, c circumstances, payload any, tail session.Tail) bool {
-	if s.Settings.Scorer == "" || s.Process.Getenv(scorer.Nested) != "" ||
-		!seam.Uncertain(j.Moment, j.Assessment, s.ask(j, c)) {
-		return false
-	}
-	// The host gives up on the hook after a minute, and our own score should still count then.
-	const maxTimeout = 50 * time.Second
-	log, _ := s.files.Log() // a scorer can do without
-	question := scorer.NewQuestion(payload, tail, log.Text, j.Assessment)
-	j.Assessment = scorer.Ask(s.Settings.Scorer, min(time.Duration(s.Settings.Timeout), maxTimeout), question)
-	s.Process.Debugf("%s", j.Reasoning)
-	s.answer(j, c)
-	return true
-}
-
 // A Query is a question about a session from outside it. It is answered from the
 // transcript alone, without waiting for it, and nothing is written.
 type Query struct {
@@ -152,7 +131,7 @@ func (s *Session) Assess(q Query) (Judgement, error) {
 	if err == nil && q.Ask != nil {
 		c := circumstances{trigger: q.Ask.Trigger, stateless: true}
 		s.answer(&j, c)
-		s.consult(&j, c, q.Ask.Payload, tail)
+		s.consultForQuery(&j, c, q.Ask.Payload, tail)
 		s.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
 	}
 	return j, err

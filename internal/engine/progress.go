@@ -10,7 +10,9 @@ import (
 )
 
 func (s *Session) judge(tail session.Tail, state *store.State) Judgement {
-	return s.Rules.judge(tail, state, new(signals.Reader))
+	j := s.Rules.judge(tail, state, new(signals.Reader))
+	applyOpinion(&j, tail, state.Opinions)
+	return j
 }
 
 // circumstances returns those that the state and the tail give.

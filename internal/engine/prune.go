@@ -127,6 +127,9 @@ func (x *exchange) askModel(p *pruning, name string) error {
 	}
 	models := append([]string{x.Settings.PruneModel, own}, x.Settings.PruneFallbacks...)
 	models = slices.Compact(slices.DeleteFunc(models, func(model string) bool { return model == "" }))
+	for i := range models {
+		models[i] = x.modelNamed(models[i])
+	}
 	x.reply.Add(protocol.Action{
 		Type: protocol.CallModel, Name: name, Text: text, Models: models,
 		Milliseconds: time.Duration(x.Settings.Timeout).Milliseconds(),

@@ -60,6 +60,8 @@ func (x *exchange) compacting() error {
 	c, err := x.beginCompaction()
 	switch {
 	case err != nil: // it cannot be answered
+	case x.reply.Has(protocol.Consult):
+		return nil
 	case c.Block:
 		return nil // the hook is asked next, and vetoes it
 	case x.replaces() && !x.partial && (!c.summarised || x.Client.PutsAfterSummary):
@@ -84,6 +86,8 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 	ask := Ask{Trigger: Trigger(x.event.Name), Turn: x.event.Turn, Instructions: x.event.Text, Payload: x.event.Name}
 	tail, readErr := x.completeTail()
 	c.tail, c.automatic = tail.Tail, ask.Trigger == Automatic
+	_, err = x.takeOpinion(c.tail) // the host's request needs an answer, even if the opinion has come too late
+	x.logError(err)
 	c.state, err = x.state()
 	x.reported().noteIn(&c.state)
 	c.ours = x.pending(&c.state, c.tail) && (c.automatic || originMarked(ask.Instructions) != store.ByUser)
@@ -96,6 +100,7 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 		var asked circumstances
 		c.Judgement, asked = x.decideAsk(ask, tail, false, &c.state)
 		c.origin = x.originOf(c.Judgement, ask, asked)
+		x.consultAboutVeto(c.Judgement, asked, c.tail)
 	}
 	// Instructions from the user are for a summary, so they get one.
 	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""

@@ -29,6 +29,8 @@ type Status struct {
 	Cooldown string `json:"cooldown"`
 	// LastCompaction is nil when none has been seen.
 	LastCompaction *LastCompaction `json:"last_compaction"`
+	// SecondOpinion is nil when no scorer is set.
+	SecondOpinion *SecondOpinion `json:"second_opinion,omitzero"`
 	// Pruned is the results hidden from the model, and ToPrune those that wait to be.
 	Pruned  store.Totals `json:"pruned"`
 	ToPrune store.Totals `json:"to_prune"`
@@ -54,6 +56,16 @@ type LastCompaction struct {
 	Tokens int          `json:"tokens"`
 }
 
+// SecondOpinion says how the scorer has been used.
+type SecondOpinion struct {
+	// Asked counts the questions since the last compaction, of which there can be Limit.
+	Asked  int            `json:"asked"`
+	Limit  int            `json:"limit"`
+	Latest *store.Opinion `json:"latest"`
+	// Fault says why the latest could not be used.
+	Fault string `json:"fault,omitzero"`
+}
+
 // Status judges the session and writes nothing. model is what the caller knows of it.
 func (s *Session) Status(model ModelReport) (Status, error) {
 	tail, err := s.tail()
@@ -74,6 +86,12 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 	}
 	if wanted := s.setup(j.Model.Name, &state).WantedBudget(j.Moment.Limits.Wall); wanted > j.Moment.Limits.Budget {
 		status.UnreachableBudget = wanted
+	}
+	if opinions := state.Opinions; s.Settings.Scorer != "" || s.Settings.ScorerModel != "" {
+		status.SecondOpinion = &SecondOpinion{Asked: opinions.Count, Limit: maxOpinions, Fault: opinions.Fault}
+		if opinions.Moment != "" {
+			status.SecondOpinion.Latest = &opinions.Latest
+		}
 	}
 	pruned, _ := s.files.Pruned() // as with the state
 	status.Pruned, status.ToPrune = pruned.Totals()

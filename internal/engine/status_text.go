@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"should-compact/internal/plain"
+	"should-compact/internal/store"
 	"should-compact/internal/style"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -92,9 +94,23 @@ func (s Status) Table() string {
 				fmt.Sprintf("; %d more marked (%s tokens)", s.ToPrune.Results, tokens.Short(s.ToPrune.Tokens)), "")},
 		{"session", s.Session + choose(s.Model != "", " on "+s.Model, "")},
 	}
+	if s.SecondOpinion != nil {
+		rows = slices.Insert(rows, 2, [2]string{"second opinion", s.SecondOpinion.String()})
+	}
 	var out strings.Builder
 	for _, row := range rows {
 		fmt.Fprintf(&out, "%-16s %s\n", row[0], plain.Line(row[1], 1000))
 	}
 	return strings.TrimSpace(out.String())
+}
+
+func (o *SecondOpinion) String() string {
+	if o.Latest == nil {
+		return "not asked yet; it is asked when a compaction turns on a score from 4 to 7"
+	}
+	text := fmt.Sprintf("asked at %s: %s", o.Latest.Asked.Local().Format(time.TimeOnly), o.Latest)
+	if o.Fault != "" && o.Latest.Outcome != store.Late {
+		text += " (" + o.Fault + ")"
+	}
+	return fmt.Sprintf("%s; %d of %d used since the last compaction", text, o.Asked, o.Limit)
 }

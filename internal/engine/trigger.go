@@ -60,11 +60,17 @@ func (x *exchange) compactIfIdle() error {
 	if err != nil || x.Settings.Idle == config.Never {
 		return err
 	}
+	if current, err := x.takeOpinion(tail.Tail); !current {
+		return err
+	}
 	return x.update(func(state *store.State) {
 		x.reported().noteIn(state)
 		j := x.judge(tail.Tail, state)
 		c := x.circumstances(tail.Tail, state)
 		c.occupied, c.restricted = c.occupied || x.event.Occupied, x.event.Restricted
+		if x.consultsFirst(j, tail.Tail, state, func(j Judgement) bool { return x.atIdle(&j, c).Compact }) {
+			return
+		}
 		trigger := x.atIdle(&j, c)
 		x.startCompaction(j, trigger, store.ByIdle, tail.Tail, state)
 		if trigger.Wait > 0 {
@@ -97,6 +103,9 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 		tail.Steps = slices.Clone(tail.Steps)
 		tail.Push(*next)
 	}
+	if current, opinionErr := x.takeOpinion(tail); !current {
+		return errors.Join(err, opinionErr)
+	}
 	return errors.Join(err, x.update(func(state *store.State) {
 		x.note(state)
 		if next != nil && !x.event.Occupied && !x.Client.QueuesCompactions {
@@ -107,15 +116,29 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 		if !usable || !j.starts || j.Signals.OpenToolChain || x.event.Occupied {
 			return
 		}
-		x.noteVerdict(j, state)
-		trigger, origin := x.atNextStep(&j, c), store.ByGate
-		if !trigger.Compact && next != nil && x.cacheExpired(tail) && x.Settings.Cold && x.instant() {
-			if cold := x.onColdReturn(&j, c, x.keep(j.Moment.Limits)); cold.Compact {
-				trigger, origin = cold, store.ByCold
-			}
+		cold := next != nil && x.cacheExpired(tail) && x.Settings.Cold && x.instant()
+		compacts := func(j Judgement) bool {
+			trigger, _ := x.betweenSteps(&j, c, cold)
+			return trigger.Compact
 		}
+		if x.consultsFirst(j, tail, state, compacts) {
+			return
+		}
+		x.noteVerdict(j, state)
+		trigger, origin := x.betweenSteps(&j, c, cold)
 		x.startCompaction(j, trigger, origin, tail, state)
 	}))
+}
+
+// betweenSteps decides whether to compact before the next request. With cold, that finds the prompt cache expired.
+func (r Rules) betweenSteps(j *Judgement, c circumstances, cold bool) (seam.Trigger, store.Origin) {
+	trigger := r.atNextStep(j, c)
+	if !trigger.Compact && cold {
+		if onReturn := r.onColdReturn(j, c, r.keep(j.Moment.Limits)); onReturn.Compact {
+			return onReturn, store.ByCold
+		}
+	}
+	return trigger, store.ByGate
 }
 
 // cacheExpired goes by the clock where the host has no word of its cache, as just after a resume.

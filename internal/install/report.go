@@ -33,6 +33,8 @@ type Report struct {
 	// Gated lists the transcripts whose compactions, from GatedSince on, the gate should have been asked about.
 	Gated      []string
 	GatedSince *time.Time
+	// NoPlugin is set when the client will not run our plugin.
+	NoPlugin bool
 }
 
 // Healthy reports whether nothing is at fault.

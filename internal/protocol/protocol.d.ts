@@ -25,6 +25,8 @@ export interface RelayEvent {
   name?: string;
   input?: unknown;
   text?: string;
+  consulted?: string;
+  opinion?: string;
 }
 
 export type Action =
@@ -38,6 +40,7 @@ export type Action =
   | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean; optional?: boolean }
   | { type: "model"; name: string }
   | { type: "ask"; name: string; text: string; models: string[]; ms: number }
+  | { type: "consult"; name: string; text?: string; models?: string[]; ms: number }
   | { type: "replace"; results?: Record<string, string>; drop_thinking?: number }
   | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: string }
   | { type: "skip" }

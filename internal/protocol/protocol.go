@@ -51,6 +51,7 @@ const (
 	CanStart    Ability = "start"     // start a compaction in the middle of a turn
 	CanHandBack Ability = "hand_back" // keep the last step, as messages after a checkpoint
 	CanRunHooks Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
+	CanConsult  Ability = "consult"   // carry out a [Consult]
 )
 
 // An Event is something that happened in a host, with what the host knows of the session.
@@ -78,7 +79,7 @@ type Event struct {
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
 	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
 
-	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools."`
+	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools, consult."`
 	Last     string    `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
 	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
@@ -86,6 +87,9 @@ type Event struct {
 	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed."`
 	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result: the call, as the host will store it."`
 	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, or a compaction's instructions."`
+
+	Consulted string `json:"consulted,omitempty" jsonschema_description:"The name of the consult action for which this event is sent again."`
+	Opinion   string `json:"opinion,omitempty" jsonschema_description:"What a model answered to that action."`
 }
 
 // HasAbility reports whether the plugin says that it can do something.
@@ -114,13 +118,14 @@ const (
 	Compact        ActionType = "compact"      // start a compaction
 	UseModel       ActionType = "model"        // run the turn on another model
 	CallModel      ActionType = "ask"          // put a prompt to a model, through the host's login
+	Consult        ActionType = "consult"      // the same, if there are models, and then send the event again
 	OfferTool      ActionType = "tool"         // give the agent a tool
 )
 
 // order is that in which actions are carried out.
 var order = []ActionType{
 	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Listen, Status, Timer, Compact, UseModel,
-	CallModel, OfferTool,
+	CallModel, Consult, OfferTool,
 }
 
 // Add puts an action in its place. It replaces an earlier one of its type, unless it is a notice or a tool.
@@ -148,19 +153,19 @@ func (r *Reply) Has(kind ActionType) bool {
 
 // An Action is one thing for a plugin to do. It ignores a type that it does not know.
 type Action struct {
-	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip"`
-	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, instruct, restore,
-	// conversation).
+	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip,enum=consult"`
+	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, consult, instruct,
+	// restore, conversation).
 	Text string `json:"text,omitempty"`
 	// Events are the optional events that are wanted from now on (listen).
 	Events []EventType `json:"events,omitempty"`
 	// From is the size of context under which no result is wanted (listen).
 	From int `json:"from,omitzero"`
-	// Milliseconds is the delay of a timer, or the time allowed for an ask.
+	// Milliseconds is the delay of a timer, or the time allowed for a model or a scorer.
 	Milliseconds int64 `json:"ms,omitzero"`
-	// Name is the model to use, a compaction's ID, a tool, or what to call the answer to an ask.
+	// Name is the model to use, a compaction's ID, a tool, or what to call the answer of a model.
 	Name string `json:"name,omitempty"`
-	// Models are tried in order until one answers (ask).
+	// Models are tried in order until one answers (ask, consult).
 	Models []string `json:"models,omitempty"`
 	// Results maps tool calls to the text to send in place of their results (replace).
 	Results map[string]string `json:"results,omitempty"`

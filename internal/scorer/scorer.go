@@ -1,14 +1,14 @@
-// Package scorer asks a command of the user's choosing, such as a small model's
-// CLI, for a second opinion on a score.
+// Package scorer gets a second opinion on a score. It writes the question, which a command
+// of the user's or a small model answers, and checks the reply.
 package scorer
 
 import (
-	"bytes"
 	"context"
 	_ "embed" // for the rubric
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -37,7 +37,7 @@ const (
 	maxReply   = 1 << 20
 )
 
-// A Question is what the scorer reads on stdin.
+// A Question is what a command reads on stdin, and what a model is sent.
 type Question struct {
 	Rubric     string          `json:"rubric"`
 	Payload    any             `json:"payload"`
@@ -88,41 +88,68 @@ func excerpt(text string) string {
 	return text
 }
 
-// Ask runs a command line and returns the assessment to go on with: the
-// scorer's, or else ours with the reason added to its reasoning.
-func Ask(commandLine string, timeout time.Duration, q Question) seam.Assessment {
-	ours := q.Assessment
-	theirs, err := run(commandLine, timeout, q)
-	if err == nil {
-		theirs, err = ours.Adopt(theirs)
-	}
-	if err != nil {
-		ours.Reasoning += " The scorer's second opinion was not used, so this is our own score: " +
-			plain.Line(redact.Text(err.Error()), 300) + "."
-		return ours
-	}
-	return theirs
+// String returns the question as JSON.
+func (q Question) String() string {
+	data, _ := json.Marshal(q, jsontext.AllowInvalidUTF8(true)) // its payload was itself read from JSON
+	return string(data)
 }
 
-func run(commandLine string, timeout time.Duration, q Question) (a seam.Assessment, err error) {
-	input, err := json.Marshal(q, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return a, err
+// ErrNoAnswer says that a model gave no reply in time.
+var ErrNoAnswer = errors.New("it did not answer")
+
+// An Opinion is what came of a question.
+type Opinion struct {
+	// Said is the reply, if it was an assessment at all.
+	Said *seam.Assessment
+	// Err says why it cannot be used.
+	Err error
+}
+
+// Check reads a reply, and tests it against what was measured.
+func Check(ours seam.Assessment, reply string) Opinion {
+	if strings.TrimSpace(reply) == "" {
+		return Opinion{Err: ErrNoAnswer}
 	}
+	theirs, err := parse([]byte(reply))
+	if err != nil {
+		return Opinion{Err: err}
+	}
+	_, err = ours.Adopt(theirs)
+	return Opinion{Said: &theirs, Err: err}
+}
+
+// Ask puts a question to a command line.
+func Ask(commandLine string, timeout time.Duration, q Question) Opinion {
+	reply, err := run(commandLine, timeout, q.String())
+	if err != nil {
+		return Opinion{Err: err}
+	}
+	return Check(q.Assessment, reply)
+}
+
+// Fault says in one line why the opinion cannot be used, or returns "".
+func (o Opinion) Fault() string {
+	if o.Err == nil {
+		return ""
+	}
+	return plain.Line(redact.Text(o.Err.Error()), 300)
+}
+
+func run(commandLine string, timeout time.Duration, input string) (reply string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	var output capped
 	command := process.Shell(ctx, commandLine)
-	command.Stdin = bytes.NewReader(input)
+	command.Stdin = strings.NewReader(input)
 	command.Stdout = &output
 	command.Env = append(os.Environ(), Nested+"=1")
 	switch err := command.Run(); {
 	case ctx.Err() != nil:
-		return a, fmt.Errorf("it timed out after %s", timeout)
+		return "", fmt.Errorf("it timed out after %s", timeout)
 	case err != nil:
-		return a, fmt.Errorf("it failed: %w", err)
+		return "", fmt.Errorf("it failed: %w", err)
 	}
-	return parse(output.data)
+	return string(output.data), nil
 }
 
 // parse reads a reply and checks it against the schema.

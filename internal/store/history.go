@@ -53,6 +53,7 @@ type Entry struct {
 	Agent   string    `json:"agent,omitzero"`
 
 	// Action is block or pass for an ask, and compact or wait for a trigger of ours.
+	// It is consult for a second opinion.
 	Action string `json:"action,omitzero"`
 	Rule   string `json:"rule,omitzero"`
 	// Why is the main reason for a decision's score, in our own words.
@@ -78,6 +79,8 @@ type Entry struct {
 	Since *int `json:"seconds_since_compaction,omitzero"`
 	// Dropped counts, by kind, the items of the checkpoint that the summary left out.
 	Dropped map[string]checkpoint.Share `json:"dropped,omitzero"`
+	// Opinion is what came of a consult.
+	Opinion *Opinion `json:"opinion,omitzero"`
 }
 
 func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl") }

@@ -51,6 +51,8 @@ type State struct {
 	Overhead int `json:"overhead,omitzero"`
 	// Overflowed is the last size that the provider accepted before it refused one, until it accepts a larger.
 	Overflowed int `json:"overflowed,omitzero"`
+	// Opinions are the scorer's.
+	Opinions Opinions `json:"opinions,omitzero"`
 	Progress
 }
 

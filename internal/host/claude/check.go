@@ -25,7 +25,8 @@ type check struct {
 	host Settings
 	Registration
 	// reinstall is the fix for most faults.
-	reinstall string
+	reinstall      string
+	versionUnknown bool
 }
 
 // IsInstalled implements [install.Installer].
@@ -67,6 +68,7 @@ func (h Host) Check(request install.Request, report *install.Report) {
 	}
 	report.Gated, report.GatedSince = h.Transcripts(c.Process, c.Dir), &c.Since
 	loadsPlugin := c.client()
+	report.NoPlugin = !loadsPlugin || fromMarketplace == "" && disk.Size(filepath.Join(pluginDir(c.Request), hooksFile)) == 0
 	if c.Working {
 		c.timing(loadsPlugin)
 	}
@@ -97,7 +99,9 @@ func (c *check) client() (loadsPlugin bool) {
 	}
 	switch {
 	case leadingNumber(version) == 0:
-		c.Note("client", "its version is unknown, as claude is not on the PATH; %s or later is needed", oldestVersion)
+		c.Note("client", "its version is unknown, as claude is not on the PATH; the hooks need %s or later, "+
+			"and the plugin %s or later", oldestVersion, pluginVersion)
+		c.versionUnknown = true
 		return true
 	case older(version, oldestVersion):
 		c.Fault("client", fmt.Sprintf("Claude Code %s (from %s) is older than %s", version, source, oldestVersion),
@@ -138,6 +142,9 @@ func (c *check) timing(loadsPlugin bool) {
 			"the short checkpoint, pins, recall and the status line still work",
 			"restart Claude Code; on such a setup, `should-compact install --arm` moves compactions to seams, "+
 				"at the price of more of them, each a summary that you wait for")
+	case c.versionUnknown:
+		c.Note("arming", "not needed with %s or later, where the plugin starts compactions; with an older client, "+
+			"run `should-compact install --arm`", pluginVersion)
 	default:
 		c.OK("arming", "not needed: the plugin starts compactions")
 	}

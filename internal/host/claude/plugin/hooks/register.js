@@ -102,7 +102,7 @@ async function relay($, event, timeoutMs) {
     const stdin = JSON.stringify({
       protocol: 1,
       host: "claude",
-      can: ["replace", "start", "hand_back", "run_hooks"],
+      can: ["replace", "start", "hand_back", "run_hooks", "consult"],
       restricted: !unguarded,
       session,
       cwd,
@@ -120,10 +120,26 @@ async function relay($, event, timeoutMs) {
     const actions = JSON.parse(stdout).actions;
     // What is said of a compaction waits until other hooks have let it through.
     if (event.type !== "compacting") for (const action of actions) act($, action, prompt);
-    return actions;
+    const question = actions.find((action) => action.type === "consult");
+    return question ? await consult($, event, question, prompt, timeoutMs) : actions;
   } catch {
     return [];
   }
+}
+
+/**
+ * Sends an event again, with a model's second opinion or with the time for a command to give one.
+ * @param {Client} $
+ * @param {RelayEvent} event
+ * @param {Extract<Action, { type: "consult" }>} question
+ * @param {typeof latest} prompt
+ * @param {number} timeoutMs
+ */
+async function consult($, event, question, prompt, timeoutMs) {
+  const opinion = await firstAnswer($, question);
+  const atIdle = event.type === "timer" || event.type === "answer";
+  const occupied = atIdle ? prompt !== latest || (await isOccupied($)) : event.occupied;
+  return relay($, { ...event, consulted: question.name, opinion, occupied }, timeoutMs + question.ms);
 }
 
 /**
@@ -167,17 +183,25 @@ async function compact($, action, prompt) {
 }
 
 /**
+ * Tries each model until one answers.
+ * @param {Client} $
+ * @param {{ text?: string, models?: string[], ms: number }} question
+ */
+async function firstAnswer($, { text: prompt = "", models = [], ms }) {
+  for (const model of models) {
+    const reply = await $.model.complete({ model, prompt, timeoutMs: ms }).catch(() => undefined);
+    if (reply?.text) return reply.text;
+  }
+  return "";
+}
+
+/**
  * @param {Client} $
  * @param {Extract<Action, { type: "ask" }>} action
  * @param {typeof latest} prompt
  */
 async function ask($, action, prompt) {
-  let text = "";
-  for (const model of action.models) {
-    const reply = await $.model.complete({ model, prompt: action.text, timeoutMs: action.ms }).catch(() => undefined);
-    text = reply?.text ?? "";
-    if (text) break;
-  }
+  const text = await firstAnswer($, action);
   const occupied = prompt !== latest || (await isOccupied($));
   await relay($, { type: "answer", name: action.name, text, occupied }, backgroundTimeout);
 }

@@ -13,7 +13,7 @@ async function setup(ctx) {
   const terminal = await ctx.rpc.register(channel, {}).catch(() => undefined);
   const relay = new Relay({
     cwd: ctx.location.directory,
-    can: ["replace"],
+    can: ["replace", "consult"],
     messages: async (sessionID, limit) => (await ctx.session.context({ sessionID })).slice(-(limit ?? 0)),
     info: (sessionID) => ctx.session.get({ sessionID }),
     windows: async () => Object.fromEntries((await ctx.model.list()).data.map((m) => [nameOf(m), windowOf(m.limit)])),

@@ -199,7 +199,13 @@ export class Relay {
       // Only now, or an event that overtook this one would have its few messages copied ahead of the rest.
       watched.synced = true;
       for (const action of actions) await safely(() => this.act(session, action, turn))();
-      return actions;
+      const question = first(actions, "consult");
+      if (!question) return actions;
+      const opinion = await this.ask(session, question);
+      const atIdle = event.type === "timer" || event.type === "answer";
+      const occupied = watched.turn !== turn || (atIdle && watched.busy);
+      const again = { ...event, consulted: question.name, opinion, occupied };
+      return [...(await this.send(session, again, timeout + question.ms)), ...actions];
     } catch {
       return [];
     }
@@ -233,13 +239,13 @@ export class Relay {
 
   /**
    * @param {string} session
-   * @param {Extract<Action, { type: "ask" }>} action
-   * @returns {Promise<string>}
+   * @param {{ text?: string, models?: string[], ms: number }} question
+   * @returns {Promise<string>} the answer of the first model that gives one
    */
-  async ask(session, action) {
-    for (const model of action.models) {
-      const late = new Promise((resolve) => setTimeout(resolve, action.ms, "").unref());
-      const text = await Promise.race([this.host.ask(session, model, action.text), late]).catch(() => "");
+  async ask(session, { text: prompt = "", models = [], ms }) {
+    for (const model of models) {
+      const late = new Promise((resolve) => setTimeout(resolve, ms, "").unref());
+      const text = await Promise.race([this.host.ask(session, model, prompt), late]).catch(() => "");
       if (text) return text;
     }
     return "";

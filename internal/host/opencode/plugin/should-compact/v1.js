@@ -14,7 +14,7 @@ function modelOf(name) {
 export async function server({ client, directory }) {
   const relay = new Relay({
     cwd: directory,
-    can: [],
+    can: ["consult"],
     messages: async (id, limit) => (await client.session.messages({ path: { id }, query: { limit } })).data,
     info: async (id) => (await client.session.get({ path: { id } })).data ?? {},
     async windows() {
