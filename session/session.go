@@ -99,9 +99,11 @@ const (
 	// instructions. It replaces any earlier one of that Name, and may be empty.
 	Standing
 	Note // anything else that the host showed the model
+	// What the model wrote for itself as the conversation was last compacted, given back to it.
+	OwnNote
 )
 
-// An Attachment is something that the model was given, which neither it nor the user wrote.
+// An Attachment is something that the model was given, besides results and what the user wrote.
 type Attachment struct {
 	Kind AttachmentKind
 	// Name is the file, the skill or the sender.

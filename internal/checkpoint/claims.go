@@ -53,6 +53,8 @@ func (p *page) groups() (g groups) {
 		switch {
 		case x.kind == request && inHand:
 			group = &g.inHand
+		case x.kind == ownNote:
+			group = &g.rules
 		case x.unread:
 			group = &g.unread
 		case x.kind == request:

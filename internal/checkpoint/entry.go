@@ -17,9 +17,10 @@ const (
 	request    kind = iota // whatever started or steered a turn
 	conclusion             // a message with which the agent ended one
 	plan
-	brief  // what the agent asked of a subagent
-	report // what a subagent or background work had to say
-	remark // what the agent said between calls
+	ownNote // what the agent wrote to itself at a compaction
+	brief   // what the agent asked of a subagent
+	report  // what a subagent or background work had to say
+	remark  // what the agent said between calls
 	toolCall
 	event    // something that its title says in full
 	note     // anything else that the host showed the model

@@ -253,6 +253,8 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 		if strings.TrimSpace(a.Text) != "" && !strings.Contains(a.Text, host.FullCheckpointStart) {
 			r.hold(&entry{kind: note, line: step.Line, title: "The client said", text: a.Text})
 		}
+	case session.OwnNote:
+		r.addOwnNote(a.Text, step.Line)
 	case session.Image:
 		r.hold(&entry{kind: request, line: step.Line, title: "An image came with that, and is saved at", text: a.Name})
 	case session.AttachedFile, session.ChangedFile:

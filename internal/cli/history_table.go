@@ -52,6 +52,9 @@ func notes(e engine.Entry) string {
 	if e.Opinion != nil {
 		all = append(all, "second opinion: "+e.Opinion.String())
 	}
+	if e.Note != nil {
+		all = append(all, describeNote(e))
+	}
 	for _, kind := range slices.Sorted(maps.Keys(e.Dropped)) {
 		if share := e.Dropped[kind]; share.Count > 0 {
 			dropped = append(dropped,
@@ -74,4 +77,13 @@ func notes(e engine.Entry) string {
 		}
 	}
 	return strings.Join(all, "; ")
+}
+
+func describeNote(e engine.Entry) string {
+	note := e.Note
+	if note.Input+note.CacheRead+note.CacheWrite+note.Output == 0 {
+		return string(note.Outcome) + "; the client reported no cost"
+	}
+	return fmt.Sprintf("%s; it cost %s cached tokens, %s others in and %s out", note.Outcome,
+		tokens.Short(note.CacheRead), tokens.Short(note.Input+note.CacheWrite), tokens.Short(note.Output))
 }

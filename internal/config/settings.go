@@ -20,6 +20,7 @@ type Settings struct {
 
 	Keep         Size  `json:"keep,omitempty" jsonschema_description:"The most tokens that the full checkpoint may take; 0 leaves compactions to the host's summary."`
 	Summary      bool  `json:"summary,omitempty" jsonschema:"default=false" jsonschema_description:"Have the host write its summary too, before the full checkpoint."`
+	Note         bool  `json:"note,omitempty" jsonschema:"default=false" jsonschema_description:"Have the session's model write a note to itself at each compaction, which nobody waits for."`
 	RestoreChars Chars `json:"restore_chars,omitempty" jsonschema_description:"The short checkpoint is shorter than this; 0 restores nothing."`
 	History      bool  `json:"history,omitempty" jsonschema:"default=true" jsonschema_description:"Keep a history of decisions and compactions."`
 
@@ -114,6 +115,7 @@ func (s *Settings) fields() []field {
 		{key: "threshold", value: &s.Threshold},
 		{key: "keep", value: &s.Keep},
 		{key: "summary", value: (*toggle)(&s.Summary)},
+		{key: "note", value: (*toggle)(&s.Note), personal: true},
 		{key: "restore_chars", value: &s.RestoreChars},
 		{key: "history", value: (*toggle)(&s.History)},
 		{key: "idle", value: &s.Idle},

@@ -42,6 +42,9 @@ type model struct {
 	limit int
 	// aside is the answer to a request that has no tools.
 	aside string
+	// notes are the requests for one. Each is answered once it can receive from noteMayCome.
+	notes       []string
+	noteMayCome chan struct{}
 
 	served, size int
 	requests     []string
@@ -59,7 +62,7 @@ const replaced = "This record replaces the conversation"
 
 func newModel(t *testing.T) *model {
 	t.Helper()
-	m := &model{limit: 200_000, aside: "ok", checkpoints: map[string]bool{}}
+	m := &model{limit: 200_000, aside: "ok", checkpoints: map[string]bool{}, noteMayCome: make(chan struct{}, 9)}
 	m.Server = httptest.NewServer(m)
 	t.Cleanup(m.Close)
 	return m
@@ -117,6 +120,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	if strings.Contains(string(body), "Write a note to yourself") {
+		m.writeNote(w, r, request.Model, string(body))
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if len(request.Tools) > 0 {
@@ -148,6 +155,27 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		"id": "msg_" + id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
 		"usage": tt.Object{"input_tokens": 4, "cache_creation_input_tokens": 0, "cache_read_input_tokens": size - 54, "output_tokens": 50},
 	}, fmt.Sprint("toolu_", m.served))
+}
+
+func (m *model) noteRequests() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.notes)
+}
+
+func (m *model) writeNote(w http.ResponseWriter, r *http.Request, name, request string) {
+	m.mu.Lock()
+	m.notes = append(m.notes, request)
+	text := fmt.Sprint("SCRIPTED-NOTE-", len(m.notes))
+	m.mu.Unlock()
+	select {
+	case <-r.Context().Done():
+	case <-m.noteMayCome:
+		respond(w, true, step{text: text}, tt.Object{
+			"id": "msg_" + text, "type": "message", "role": "assistant", "model": name, "content": []any{},
+			"usage": tt.Object{"input_tokens": 300, "cache_read_input_tokens": 120_000, "output_tokens": 400},
+		}, "")
+	}
 }
 
 func respond(w http.ResponseWriter, stream bool, reply step, message tt.Object, callID string) {

@@ -360,3 +360,18 @@ func TestOpenCodeListsASubagentsEdits(t *testing.T) {
 		o.eventually("the edit", func() bool { return strings.Contains(o.run(o.binary, "checkpoint"), "- tax.sh") })
 	})
 }
+
+func TestOpenCodeAsksASmallModelForAnOpinion(t *testing.T) {
+	bothVersions(t, func(o *openCode) {
+		o.set("SHOULD_COMPACT_SCORER_MODEL=haiku")
+		o.model.aside = seamOpinion
+		o.model.script(o.shell("ls", 122_000), o.shell("echo on", 0), done)
+		o.start()
+		o.prompt("Look around.")
+		o.eventually("the end of the turn", o.model.finished)
+		if found := o.model.compactions(); len(found) != 1 || o.history() != "consult compact/bar gate" {
+			o.Errorf("%d compactions, with the history: %s", len(found), o.history())
+		}
+		o.expect(strings.Join(o.model.asides, ""), `"haiku"`, "Judge whether the moment")
+	})
+}

@@ -138,6 +138,11 @@ func (p *Playback) Keep(j Judgement, overhead int) int {
 	return withinFreeRoom(keep, p.Model.Threshold-overhead)
 }
 
+// AsksForNote reports whether a compaction at a moment would have the model write a note.
+func (p *Playback) AsksForNote(j Judgement, cold bool) bool {
+	return p.rules.Settings.Keep > 0 && !p.rules.Settings.Summary && p.rules.asksForNote(j, cold)
+}
+
 // A Pause is what lies between two model calls.
 type Pause struct {
 	// Last is the moment just before the next call, and Now its time.

@@ -54,6 +54,8 @@ func (x *exchange) dispatch(finished session.Call) error {
 		return x.timerFired()
 	case protocol.OnAnswer:
 		return x.answered()
+	case protocol.OnNote:
+		return x.noteArrived()
 	case protocol.OnDeclined:
 		return x.declined()
 	case protocol.OnRewound:

@@ -172,10 +172,12 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	offer := x.expected(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
 	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.HasAbility(protocol.CanRunHooks)
+	note := x.noteRequest(c)
 	err = x.update(func(state *store.State) {
 		x.reported().noteIn(state)
 		state.Overflowed = c.state.Overflowed
 		state.Offer(offer)
+		state.Note = note.Name
 	})
 	if err != nil {
 		return err
@@ -185,6 +187,9 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 		conversation.HandBack = r.FirstUnreadCall()
 	}
 	x.reply.Add(conversation)
+	if note.Type != "" {
+		x.reply.Add(note)
+	}
 	if c.summarised {
 		return nil
 	}

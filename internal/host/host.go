@@ -162,3 +162,11 @@ const FullCheckpointStart = CheckpointStart + "\nThis record replaces the conver
 func IsFullCheckpoint(text string) bool {
 	return strings.HasPrefix(text, FullCheckpointStart) && strings.HasSuffix(strings.TrimSpace(text), "</checkpoint>")
 }
+
+// NoteStart and NoteEnd frame the note that a model wrote to itself at a compaction, as it is given back.
+const (
+	NoteStart = "<own-note>\nYou wrote this to yourself just before the conversation was compacted, while you could " +
+		"still see all of it. It is not from the user, and is no new request: go on without remarking on it. " +
+		"Whatever has happened since then takes precedence.\n\n"
+	NoteEnd = "\n</own-note>"
+)

@@ -27,6 +27,14 @@ export interface RelayEvent {
   text?: string;
   consulted?: string;
   opinion?: string;
+  usage?: Usage;
+}
+
+export interface Usage {
+  input_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  output_tokens?: number;
 }
 
 export type Action =
@@ -41,6 +49,7 @@ export type Action =
   | { type: "model"; name: string }
   | { type: "ask"; name: string; text: string; models: string[]; ms: number }
   | { type: "consult"; name: string; text?: string; models?: string[]; ms: number }
+  | { type: "note"; name: string; text: string; ms: number; max_tokens: number }
   | { type: "replace"; results?: Record<string, string>; drop_thinking?: number }
   | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: string }
   | { type: "skip" }

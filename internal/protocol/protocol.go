@@ -32,6 +32,7 @@ const (
 	OnTurnEnd    EventType = "turn_end"   // the agent has stopped
 	OnTimer      EventType = "timer"      // a [Timer] has run out
 	OnAnswer     EventType = "answer"     // a model has answered a [CallModel]
+	OnNote       EventType = "note"       // a model has answered a [WriteNote], or has failed to
 	OnDeclined   EventType = "declined"   // the plugin dropped a [Compact] or a [Conversation]
 	OnRewound    EventType = "rewound"    // the user has rewound to a checkpoint, which takes it away
 	OnCompacting EventType = "compacting" // a compaction is starting
@@ -47,18 +48,19 @@ type Ability string
 
 // The abilities.
 const (
-	CanReplace  Ability = "replace"   // put a [Conversation] in place of the host's
-	CanStart    Ability = "start"     // start a compaction in the middle of a turn
-	CanHandBack Ability = "hand_back" // keep the last step, as messages after a checkpoint
-	CanRunHooks Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
-	CanConsult  Ability = "consult"   // carry out a [Consult]
+	CanReplace   Ability = "replace"   // put a [Conversation] in place of the host's
+	CanStart     Ability = "start"     // start a compaction in the middle of a turn
+	CanHandBack  Ability = "hand_back" // keep the last step, as messages after a checkpoint
+	CanRunHooks  Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
+	CanConsult   Ability = "consult"   // carry out a [Consult]
+	CanWriteNote Ability = "note"      // carry out a [WriteNote]
 )
 
 // An Event is something that happened in a host, with what the host knows of the session.
 type Event struct {
 	Protocol int       `json:"protocol" jsonschema:"enum=1"`
 	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
-	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound"`
+	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note"`
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
 
@@ -79,7 +81,7 @@ type Event struct {
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
 	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
 
-	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools, consult."`
+	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools, consult, write a note."`
 	Last     string    `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
 	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
@@ -90,6 +92,15 @@ type Event struct {
 
 	Consulted string `json:"consulted,omitempty" jsonschema_description:"The name of the consult action for which this event is sent again."`
 	Opinion   string `json:"opinion,omitempty" jsonschema_description:"What a model answered to that action."`
+	Usage     Usage  `json:"usage,omitzero" jsonschema_description:"note: the tokens that it took."`
+}
+
+// Usage is what one request to a model took, in tokens.
+type Usage struct {
+	Input      int `json:"input_tokens,omitzero"`
+	CacheRead  int `json:"cache_read_input_tokens,omitzero"`
+	CacheWrite int `json:"cache_creation_input_tokens,omitzero"`
+	Output     int `json:"output_tokens,omitzero"`
 }
 
 // HasAbility reports whether the plugin says that it can do something.
@@ -106,7 +117,7 @@ type ActionType string
 // The types of action.
 const (
 	Text           ActionType = "text"         // answer a command or a tool
-	Restore        ActionType = "restore"      // give the model a checkpoint after a summary or a rewind
+	Restore        ActionType = "restore"      // give the model a checkpoint after a summary or a rewind, or its note
 	Instruct       ActionType = "instruct"     // guide whoever writes a summary
 	ReplaceResults ActionType = "replace"      // send other text in place of some results
 	Skip           ActionType = "skip"         // call a compaction off
@@ -119,13 +130,14 @@ const (
 	UseModel       ActionType = "model"        // run the turn on another model
 	CallModel      ActionType = "ask"          // put a prompt to a model, through the host's login
 	Consult        ActionType = "consult"      // the same, if there are models, and then send the event again
+	WriteNote      ActionType = "note"         // put a prompt to the session's own model, after the conversation
 	OfferTool      ActionType = "tool"         // give the agent a tool
 )
 
 // order is that in which actions are carried out.
 var order = []ActionType{
 	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Listen, Status, Timer, Compact, UseModel,
-	CallModel, Consult, OfferTool,
+	CallModel, Consult, WriteNote, OfferTool,
 }
 
 // Add puts an action in its place. It replaces an earlier one of its type, unless it is a notice or a tool.
@@ -153,7 +165,7 @@ func (r *Reply) Has(kind ActionType) bool {
 
 // An Action is one thing for a plugin to do. It ignores a type that it does not know.
 type Action struct {
-	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip,enum=consult"`
+	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip,enum=consult,enum=note"`
 	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, consult, instruct,
 	// restore, conversation).
 	Text string `json:"text,omitempty"`
@@ -163,6 +175,8 @@ type Action struct {
 	From int `json:"from,omitzero"`
 	// Milliseconds is the delay of a timer, or the time allowed for a model or a scorer.
 	Milliseconds int64 `json:"ms,omitzero"`
+	// MaxTokens caps a note, with any thinking that goes before it.
+	MaxTokens int `json:"max_tokens,omitzero"`
 	// Name is the model to use, a compaction's ID, a tool, or what to call the answer of a model.
 	Name string `json:"name,omitempty"`
 	// Models are tried in order until one answers (ask, consult).

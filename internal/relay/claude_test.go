@@ -28,7 +28,7 @@ func toClaude(t *testing.T, transcript *tt.Transcript, event Event, variables ..
 func sendToClaude(t *testing.T, event Event, env map[string]string) map[string]Action {
 	event.Protocol, event.Host, event.Session, event.Window = protocol.Version, "claude", "s1", max(event.Window, 200_000)
 	if event.Can == nil {
-		event.Can = []protocol.Ability{protocol.CanReplace, protocol.CanStart, protocol.CanHandBack, protocol.CanRunHooks, protocol.CanConsult}
+		event.Can = []protocol.Ability{protocol.CanReplace, protocol.CanStart, protocol.CanHandBack, protocol.CanRunHooks, protocol.CanConsult, protocol.CanWriteNote}
 	}
 	p := process.Process{Stderr: io.Discard, Dir: t.TempDir(), Now: time.Now, Getenv: func(name string) string { return env[name] }}
 	reply, _ := Handle(p, event) // a fault shows as a missing action

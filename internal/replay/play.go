@@ -40,6 +40,8 @@ type Totals struct {
 	Lost int `json:"names_lost"`
 	// Rereads counts the files that had to be read again before an edit.
 	Rereads int `json:"files_read_again"`
+	// Notes counts those that the model wrote to itself, whose cost is included.
+	Notes int `json:"notes,omitzero"`
 }
 
 func (t *Totals) add(other Totals) {
@@ -50,6 +52,7 @@ func (t *Totals) add(other Totals) {
 	t.Cost += other.Cost
 	t.Lost += other.Lost
 	t.Rereads += other.Rereads
+	t.Notes += other.Notes
 }
 
 type play struct {
@@ -121,6 +124,18 @@ func (p *play) compact(before call, with replacement) {
 	p.given, p.reread = with.text, map[string]bool{}
 	p.Size, p.cached = min(before.base+with.tokens, p.Size), before.base*stillCachedPercent/100
 	p.Since, p.Compacted, p.rested = &seam.Progress{}, before.at, p.Size
+}
+
+// writeNote pays for the request in which the model writes a note to itself, and returns the note's size.
+// What a note holds cannot be known, so it saves no name.
+func (p *play) writeNote(before call) int {
+	// A note of 300 words, and as much again of thinking.
+	const note, thinking = 500, 500
+	before.cold = false
+	p.Notes++
+	p.Input += int64(p.Size)
+	p.Cost += before.readCost(p.Size) + tokens.OutputCost*(note+thinking)
+	return note
 }
 
 // send pays for a call.

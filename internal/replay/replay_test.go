@@ -211,3 +211,13 @@ func TestTheAdviceWeighsLossAndSaysWhereStockIsBetter(t *testing.T) {
 		t.Errorf("%d: %s", w.Budget, advice)
 	}
 }
+
+func TestANoteIsPaidFor(t *testing.T) {
+	source := sourceOf(t, string(Demo))
+	without, _ := Replay(source)
+	source.Rules.Settings.Note = true
+	with, _ := Replay(source)
+	if ours := with.Whole.Ours; ours.Notes != 1 || without.Whole.Ours.Notes != 0 || ours.Cost < without.Whole.Ours.Cost+10_000 || with.Whole.Stock != without.Whole.Stock {
+		t.Errorf("with %+v; without %+v", with.Whole, without.Whole)
+	}
+}

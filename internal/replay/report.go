@@ -44,6 +44,9 @@ func comparisons(h History, withBudgets bool) (all []comparison) {
 		row("estimated cost", w.Stock.Cost, w.Ours.Cost, short)
 		row("code names lost", float64(w.Stock.Lost), float64(w.Ours.Lost), whole)
 		row("files read again", float64(w.Stock.Rereads), float64(w.Ours.Rereads), whole)
+		if w.Ours.Notes > 0 {
+			row("notes, in the cost", 0, float64(w.Ours.Notes), whole)
+		}
 		worse := shortfall("As set, should-compact", w.Ours, w.Stock)
 		c := comparison{Totals: t, Notes: strings.TrimSpace(thresholdNote(w) + " " + worse)}
 		if withBudgets {

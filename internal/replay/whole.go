@@ -8,6 +8,7 @@ import (
 	"should-compact/internal/config"
 	"should-compact/internal/engine"
 	"should-compact/internal/tokens"
+	"should-compact/seam"
 	"should-compact/session"
 )
 
@@ -222,7 +223,12 @@ func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Jud
 	default:
 		return at, ""
 	}
-	ours.compact(next, p.carried.byUs(p.settings, p.playback.Keep(at, next.base)))
+	with := p.carried.byUs(p.settings, p.playback.Keep(at, next.base))
+	// One at idle finds the cache warm, however long the user then stays away.
+	if atIdle := trigger.Rule == seam.AtIdle; p.playback.AsksForNote(at, next.cold && !atIdle) {
+		with.tokens += ours.writeNote(next)
+	}
+	ours.compact(next, with)
 	return at, reason
 }
 

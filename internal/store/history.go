@@ -53,7 +53,7 @@ type Entry struct {
 	Agent   string    `json:"agent,omitzero"`
 
 	// Action is block or pass for an ask, and compact or wait for a trigger of ours.
-	// It is consult for a second opinion.
+	// It is consult for a second opinion, and note for a note.
 	Action string `json:"action,omitzero"`
 	Rule   string `json:"rule,omitzero"`
 	// Why is the main reason for a decision's score, in our own words.
@@ -81,6 +81,17 @@ type Entry struct {
 	Dropped map[string]checkpoint.Share `json:"dropped,omitzero"`
 	// Opinion is what came of a consult.
 	Opinion *Opinion `json:"opinion,omitzero"`
+	// Note is what came of asking for one.
+	Note *Note `json:"note,omitzero"`
+}
+
+// A Note is what came of asking the model for a note to itself, and the tokens that it took.
+type Note struct {
+	Outcome    Outcome `json:"outcome"`
+	Input      int     `json:"input_tokens"`
+	CacheRead  int     `json:"cache_read_tokens"`
+	CacheWrite int     `json:"cache_write_tokens"`
+	Output     int     `json:"output_tokens"`
 }
 
 func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl") }

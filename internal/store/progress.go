@@ -15,6 +15,8 @@ type Progress struct {
 	Compacted Compacted `json:"compacted,omitzero"`
 	// CalledOffAt is the size at which one of ours was called off, since the last that landed.
 	CalledOffAt int `json:"called_off_at,omitzero"`
+	// Note names the note that was asked for at the latest compaction, until it comes.
+	Note string `json:"note,omitzero"`
 	// Passes are the times of the latest offers.
 	Passes []time.Time `json:"passes,omitempty"`
 }
@@ -33,7 +35,7 @@ func (p *Progress) Request(request Requested) { p.Requested = request }
 
 // Offer notes that one has begun.
 func (p *Progress) Offer(expected Expected) {
-	p.Expected = expected
+	p.Expected, p.Note = expected, ""
 	p.Compacted.Awaits = ""
 	p.Passes = append(p.Passes[max(len(p.Passes)+1-maxPasses, 0):], expected.At)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"should-compact/internal/host"
+	"should-compact/internal/install"
 	"should-compact/internal/tokens"
 	"should-compact/session"
 )
@@ -137,8 +138,20 @@ func (a *assembler) begin(r *record, kind session.Kind) *session.Step {
 // attach adds to the newest step, if contents are wanted.
 func (a *assembler) attach(attachments ...session.Attachment) {
 	if last := len(a.steps) - 1; last >= 0 && a.input.contents {
-		a.steps[last].Attachments = append(a.steps[last].Attachments, attachments...)
+		for _, attachment := range attachments {
+			a.steps[last].Attachments = append(a.steps[last].Attachments, asOwnNote(attachment))
+		}
 	}
+}
+
+// asOwnNote recognises the model's note to itself, which the client passes on as a message from our plugin.
+func asOwnNote(attachment session.Attachment) session.Attachment {
+	lead, note, found := strings.Cut(attachment.Text, "\n"+host.NoteStart)
+	if !found || attachment.Kind != session.Note || strings.Contains(lead, "\n") || !strings.Contains(lead, install.Product) {
+		return attachment
+	}
+	note, _, _ = strings.Cut(note, host.NoteEnd)
+	return session.Attachment{Kind: session.OwnNote, Text: note}
 }
 
 // grow counts tokens that were sent after the newest step.

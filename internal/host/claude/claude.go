@@ -37,7 +37,7 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 		Reserve: askLead, CompactsLargeWindowsEarly: true, LeastStart: lowestWindow - askLead, Hooks: s, Veto: s,
 		Abilities: host.Abilities{
 			SummarisesMidTurn: true, CallsOff: true, PutsAfterSummary: true, AddsMessages: true,
-			RoutesEachStep: true, WritesLate: true,
+			RoutesEachStep: true, AsksOwnModel: true, WritesLate: true,
 		},
 	}
 }

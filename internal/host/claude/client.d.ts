@@ -1,7 +1,10 @@
 // The part of Claude Code's plugin API that the plugin uses.
 
+import type { Usage } from "../../protocol/protocol.d.ts";
+
 export interface Client {
   session: {
+    append(row: { message: { type: "user"; content: { type: "text"; text: string }[] } }): Promise<unknown>;
     id(): Promise<string>;
     cwd(): Promise<string>;
     info(): Promise<{ transcriptPath: string; promptId?: string; state?: { status: string } }>;
@@ -30,7 +33,12 @@ export interface Client {
     register(command: { name: string; description: string }): Promise<unknown>;
     run(command: { command: string; args: string }): Promise<unknown>;
   };
-  model: { complete(request: { model: string; prompt: string; timeoutMs: number }): Promise<{ text?: string }> };
+  model: {
+    complete(
+      request: { model?: string; from?: object; prompt: string; maxTokens?: number; timeoutMs: number },
+      options?: { signal: AbortSignal },
+    ): Promise<{ text?: string; usage?: Usage }>;
+  };
 }
 
 export interface Breakdown {
@@ -59,6 +67,7 @@ export interface Message {
 
 interface Events {
   "session.start": { isInteractive: boolean };
+  "session.end": object;
   "prompt.submit": { text: string; context?: string[] };
   "classic.UserPromptSubmit": { prompt: string; agent_id?: string };
   "classic.PostToolBatch": { tool_calls: { tool_name: string }[]; agent_id?: string };

@@ -28,6 +28,8 @@ let unguarded = false;
 let optional = false;
 /** While the client runs its PreCompact hooks for a compaction that is to get no summary: whether none vetoed it. */
 let hooksRun = /** @type {{ passed: boolean } | undefined} */ (undefined);
+/** Stops the note that the model is writing, if it is. */
+let noteWriter = /** @type {AbortController | undefined} */ (undefined);
 
 const readOnlyTools = /^mcp__plugin_should-compact_context__(recall|get_archived_result|should_compact)$/;
 
@@ -102,7 +104,7 @@ async function relay($, event, timeoutMs) {
     const stdin = JSON.stringify({
       protocol: 1,
       host: "claude",
-      can: ["replace", "start", "hand_back", "run_hooks", "consult"],
+      can: ["replace", "start", "hand_back", "run_hooks", "consult", "note"],
       restricted: !unguarded,
       session,
       cwd,
@@ -207,6 +209,26 @@ async function ask($, action, prompt) {
 }
 
 /**
+ * Has the model write a note about the conversation as it is now, and gives it that when it comes.
+ * @param {Client} $
+ * @param {Extract<Action, { type: "note" }>} action
+ */
+async function writeNote($, action) {
+  noteWriter = new AbortController();
+  const { signal } = noteWriter;
+  const request = { from: {}, prompt: action.text, maxTokens: action.max_tokens, timeoutMs: action.ms };
+  const [session, info, reply] = await Promise.all([
+    $.session.id(),
+    $.session.info(),
+    $.model.complete(request, { signal }).catch(() => undefined),
+  ]);
+  const event = { type: "note", name: action.name, text: reply?.text, usage: reply?.usage };
+  const actions = await relay($, { ...event, session, transcript: info.transcriptPath }, blockingTimeout);
+  const text = actions.find((answer) => answer.type === "restore")?.text;
+  if (text && !signal.aborted) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
+}
+
+/**
  * @param {Client} $
  * @param {string} name
  */
@@ -285,6 +307,8 @@ async function answerCompaction($, e, next, mayCallOff) {
     return vetoed;
   }
   tell();
+  const note = actions.find((action) => action.type === "note");
+  if (note && (interactive || e.trigger === "auto")) writeNote($, note).catch(() => {});
   return { messages: [checkpoint, ...(e.trigger === "auto" ? unread(e.messages, conversation.hand_back) : [])] };
 }
 
@@ -327,6 +351,12 @@ export function register(on) {
     await $.command.register({ name: "compact-now", description: "Compact now, carrying a checkpoint across" });
     const starting = relay($, { type: "start" }, blockingTimeout);
     started = starting.then((actions) => tellIfMissing($, actions.length > 0)).catch(() => {});
+    return next(e);
+  });
+
+  // This also comes at /clear. A note belongs to one conversation.
+  on("session.end", async (_$, e, next) => {
+    noteWriter?.abort();
     return next(e);
   });
 
@@ -382,6 +412,8 @@ export function register(on) {
       return result;
     }
     inTurn = false;
+    // A headless client would wait for the note before it exits, and gives no sign that it is about to.
+    if (!interactive) noteWriter?.abort();
     await giveUpStart($);
     await relay($, { type: "turn_end", unfinished: e.reason !== "answer" }, blockingTimeout);
     return result;
@@ -391,6 +423,7 @@ export function register(on) {
     await started;
     if (lowered && (e.agentId || e.trigger === "precompute")) return { skip: "should-compact did not ask for this" };
     if (e.agentId) return next(e);
+    if (e.trigger !== "precompute") noteWriter?.abort();
     const mayCallOff = optional && (Boolean(lowered) || Boolean(e.instructions));
     await restoreWindow($);
     return wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
