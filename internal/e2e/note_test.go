@@ -39,13 +39,13 @@ func TestClaudeNoteComesAfterTheTurnAndCrossesTheNextCompaction(t *testing.T) {
 
 	c.enter("/compact", "And again.")
 	c.eventually("the end of the turn", c.model.finished)
-	checkpoint := c.model.lastRequest()
+	_, checkpoint, _ := strings.Cut(c.model.lastRequest(), "## The conversation")
 	var places []int
 	for _, text := range []string{"1 passed", "The agent's note to itself", "SCRIPTED-NOTE-1", "git commit -am", "Show me the total."} {
-		places = append(places, strings.Index(checkpoint[strings.Index(checkpoint, "## The conversation"):], text))
+		places = append(places, strings.Index(checkpoint, text))
 	}
 	if !slices.IsSorted(places) || places[0] < 0 || strings.Count(checkpoint, "SCRIPTED-NOTE-1") != 1 {
-		t.Errorf("the note is not once in its place: %v\n%s", places, checkpoint[strings.Index(checkpoint, replaced):])
+		t.Errorf("the note is not once in its place: %v\n%s", places, checkpoint)
 	}
 }
 

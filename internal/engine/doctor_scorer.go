@@ -32,7 +32,8 @@ func (p Project) checkScorer(report *install.Report) {
 	default:
 		report.OK("scorer", "the plugin asks %s; `should-compact history` shows its answers", model)
 	}
-	if b := p.Settings.AsInstalled().Budget; b.Tokens == 0 && b.Percent == 0 && b.ByModel == nil && p.Settings.Wall == 0 {
+	budget := p.Settings.AsInstalled().Budget
+	if budget.Tokens == 0 && budget.Percent == 0 && budget.ByModel == nil && p.Settings.Wall == 0 {
 		report.Note("scorer", "it is never asked, as there is no budget")
 	}
 }

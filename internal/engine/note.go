@@ -34,15 +34,17 @@ func (x *exchange) noteRequest(c *compaction) (request protocol.Action) {
 		return request
 	}
 	return protocol.Action{
-		Type: protocol.WriteNote, Name: strconv.FormatInt(c.started.UnixNano(), 10), Text: checkpoint.NoteRequest(c.tail),
-		MaxTokens: maxNoteTokens, Milliseconds: maxNoteTime.Milliseconds(),
+		Type: protocol.WriteNote, Name: strconv.FormatInt(c.started.UnixNano(), 10),
+		Text: checkpoint.NoteRequest(c.tail), MaxTokens: maxNoteTokens, Milliseconds: maxNoteTime.Milliseconds(),
 	}
 }
 
 // noteArrived gives the model its note, unless another compaction has begun since it was asked for.
 func (x *exchange) noteArrived() error {
 	text, usage := checkpoint.FrameNote(x.event.Text), x.event.Usage
-	note := store.Note{Input: usage.Input, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite, Output: usage.Output}
+	note := store.Note{
+		Input: usage.Input, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite, Output: usage.Output,
+	}
 	return x.update(func(state *store.State) {
 		awaited := state.Note != "" && state.Note == x.event.Name
 		switch {

@@ -55,7 +55,7 @@ func applyOpinion(j *Judgement, tail session.Tail, opinions store.Opinions) {
 		j.Reasoning += whyNotUsed(opinions.Fault)
 		return
 	}
-	theirs := j.Assessment.Rescored(*latest.Score, signals.Boundary(latest.Boundary), opinions.Reasoning)
+	theirs := j.Rescored(*latest.Score, signals.Boundary(latest.Boundary), opinions.Reasoning)
 	j.Assessment, _ = j.Adopt(theirs) // ours stands if a signal has changed since
 }
 
@@ -166,7 +166,8 @@ func (s *Session) consultForQuery(j *Judgement, c circumstances, payload any, ta
 
 // consultsFirst tells the plugin to get an opinion, if one could change whether a
 // compaction happens at this moment. The decision then waits for the event to come again.
-func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.State, compacts func(Judgement) bool) bool {
+func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.State,
+	compacts func(Judgement) bool) bool {
 	byModel := x.Settings.Scorer == "" && x.Settings.ScorerModel != ""
 	if !byModel && !x.hasScorerCommand() || !x.event.HasAbility(protocol.CanConsult) || x.event.Consulted != "" {
 		return false
@@ -179,7 +180,8 @@ func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.St
 	if !turnsOnScore || x.pending(state, tail) || !x.claimOpinion(j, tail, state) {
 		return false
 	}
-	consult := protocol.Action{Type: protocol.Consult, Name: momentID(tail), Milliseconds: x.opinionTime().Milliseconds()}
+	consult := protocol.Action{Type: protocol.Consult, Name: momentID(tail)}
+	consult.Milliseconds = x.opinionTime().Milliseconds()
 	if byModel {
 		consult.Models = []string{x.modelNamed(x.Settings.ScorerModel)}
 		consult.Text = x.question(x.scorerPayload(), tail, j).String()

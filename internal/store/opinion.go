@@ -57,6 +57,7 @@ func (o Opinion) String() string {
 		return said + ", but the session had moved on"
 	case Inconsistent:
 		said += ", which does not fit the rest of its reply"
+	case Failed: // there is no more to say
 	}
 	return fmt.Sprintf("%s, so our %d stood", said, o.OurScore)
 }

@@ -147,7 +147,8 @@ func (a *assembler) attach(attachments ...session.Attachment) {
 // asOwnNote recognises the model's note to itself, which the client passes on as a message from our plugin.
 func asOwnNote(attachment session.Attachment) session.Attachment {
 	lead, note, found := strings.Cut(attachment.Text, "\n"+host.NoteStart)
-	if !found || attachment.Kind != session.Note || strings.Contains(lead, "\n") || !strings.Contains(lead, install.Product) {
+	fromOurPlugin := !strings.Contains(lead, "\n") && strings.Contains(lead, install.Product)
+	if !found || attachment.Kind != session.Note || !fromOurPlugin {
 		return attachment
 	}
 	note, _, _ = strings.Cut(note, host.NoteEnd)

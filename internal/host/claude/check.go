@@ -68,7 +68,8 @@ func (h Host) Check(request install.Request, report *install.Report) {
 	}
 	report.Gated, report.GatedSince = h.Transcripts(c.Process, c.Dir), &c.Since
 	loadsPlugin := c.client()
-	report.NoPlugin = !loadsPlugin || fromMarketplace == "" && disk.Size(filepath.Join(pluginDir(c.Request), hooksFile)) == 0
+	hasPlugin := fromMarketplace != "" || disk.Size(filepath.Join(pluginDir(c.Request), hooksFile)) > 0
+	report.NoPlugin = !loadsPlugin || !hasPlugin
 	if c.Working {
 		c.timing(loadsPlugin)
 	}
