@@ -58,7 +58,7 @@ func (s *Session) readRecord(options host.ReadOptions, pruned map[string]bool) (
 		return r, readErr
 	}
 	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
-		theirs := s.ReadOptions()
+		theirs := s.Project.ReadOptions()
 		theirs.AsRecorded = true // nobody rewinds a subagent
 		for _, transcript := range delegator.Subagents(s.Transcript) {
 			if !gone.started(delegator, transcript) {

@@ -115,7 +115,7 @@ func originMark(origin store.Origin) string { return "(should-compact: " + strin
 
 // originMarked returns the origin of a manual compaction with these instructions.
 func originMarked(instructions string) store.Origin {
-	for _, origin := range [...]store.Origin{store.ByIdle, store.ByCommand} {
+	for _, origin := range [...]store.Origin{store.ByIdle, store.ByCommand, store.ByGate, store.ByCold} {
 		if strings.TrimSpace(instructions) == originMark(origin) {
 			return origin
 		}

@@ -28,6 +28,13 @@ func (s *Session) remember(facts checkpoint.Facts) error {
 
 // Pin adds a fact that every checkpoint will hold.
 func (s *Session) Pin(text string) (checkpoint.Fact, error) {
+	if _, err := s.tail(); err != nil && !s.files.HasLog() {
+		return checkpoint.Fact{}, err // a mistyped path would pin to a session that does not exist
+	}
+	return s.addPin(text)
+}
+
+func (s *Session) addPin(text string) (checkpoint.Fact, error) {
 	fact := checkpoint.NewFact(checkpoint.Constraint, text)
 	switch length := len([]rune(fact.Text)); {
 	case length == 0:
@@ -36,9 +43,6 @@ func (s *Session) Pin(text string) (checkpoint.Fact, error) {
 		return fact,
 			fmt.Errorf("a pin may have %d characters, and this has %d; put the text in a file and pin its path",
 				maxPin, length)
-	}
-	if _, err := s.tail(); err != nil && !s.files.HasLog() {
-		return fact, err // a mistyped path would pin to a session that does not exist
 	}
 	pinned := func(f checkpoint.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
 	return fact, s.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {

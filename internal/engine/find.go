@@ -19,6 +19,8 @@ import (
 // with neither it is the one that ran this command, or else the folder's newest.
 type Ref struct {
 	ID, Agent, Transcript, Cwd string
+	// Leaf is the record that the conversation ends at, if the host has named one.
+	Leaf string
 	// Abbreviated is set for an ID that a person has typed, which may be only its start.
 	Abbreviated bool
 }
@@ -51,7 +53,9 @@ func (p Project) Session(ref Ref) (*Session, error) {
 	if delegator, ok := p.Host.(host.Delegator); ok && ref.Agent != "" {
 		transcript = delegator.Subagent(transcript, ref.Agent)
 	}
-	return &Session{Project: p, ID: id, Agent: ref.Agent, Transcript: transcript, files: p.store.Session(id)}, nil
+	return &Session{
+		Project: p, ID: id, Agent: ref.Agent, Transcript: transcript, leaf: ref.Leaf, files: p.store.Session(id),
+	}, nil
 }
 
 // WholeID completes the start of a session's ID, as the history prints it, if only one known session has it.
@@ -90,15 +94,30 @@ func (p Project) locate(ref Ref) (transcript string, err error) {
 	return p.find(ref.ID)
 }
 
-// find looks for a session where its hooks last saw it, and then where the host keeps them.
+// find looks for a session where its hooks last saw it, and then where the hosts keep them.
 func (p Project) find(id string) (string, error) {
 	if state, err := p.store.Session(id).State(""); err == nil && state.Transcript != "" {
 		return state.Transcript, nil
 	}
-	if locator, ok := p.Host.(host.Locator); ok {
-		return locator.Find(p.Process, id)
+	var firstErr error
+	for _, locator := range locators() {
+		transcript, err := locator.Find(p.Process, id)
+		if err == nil {
+			return transcript, nil
+		}
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return "", fmt.Errorf("%w has the id %s", host.ErrNoSession, id)
+	return "", firstErr
+}
+
+// locators returns the hosts that keep their own files.
+func locators() (found []host.Locator) {
+	for _, h := range hosts.All() {
+		if locator, ok := h.(host.Locator); ok {
+			found = append(found, locator)
+		}
+	}
+	return found
 }
 
 // ownSession returns the ID of the session that started this process, or "".
@@ -112,9 +131,11 @@ func (p Project) ownSession() string {
 // current returns the session that this command was run from, if an agent ran it. Otherwise
 // it is the newest of the closest folder that has any, short of the home folder.
 func (p Project) current() (string, error) {
-	if id := p.ownSession(); id != "" && store.CheckID("session", id) == nil {
-		if transcript, err := p.find(id); err == nil {
-			return transcript, nil
+	for _, locator := range locators() {
+		if id := locator.OwnSession(p.Process); id != "" && store.CheckID("session", id) == nil {
+			if transcript, err := p.find(id); err == nil {
+				return transcript, nil
+			}
 		}
 	}
 	for dir := p.Process.Dir; ; dir = filepath.Dir(dir) {
@@ -129,10 +150,8 @@ func (p Project) current() (string, error) {
 
 // transcriptsIn lists the sessions that were started in a folder, by the hosts that keep their own files.
 func (p Project) transcriptsIn(dir string) (paths []string) {
-	for _, h := range hosts.All() {
-		if locator, ok := h.(host.Locator); ok {
-			paths = append(paths, locator.Transcripts(p.Process, dir)...)
-		}
+	for _, locator := range locators() {
+		paths = append(paths, locator.Transcripts(p.Process, dir)...)
 	}
 	return paths
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +19,14 @@ const maxCandidates = 20
 
 // maxAncestorCandidates is higher, as no hook waits for that search.
 const maxAncestorCandidates = 200
+
+// inheritIfNewFork copies a parent's facts and claims its archived results, once for a fork.
+func (s *Session) inheritIfNewFork() error {
+	if state, err := s.state(); err != nil || state.Forked.IsZero() || state.Inherited {
+		return err
+	}
+	return errors.Join(s.claimStubs(), s.remember(nil))
+}
 
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
@@ -88,7 +97,7 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 		shared, earlier := 0, 0
 		from := map[string]bool{}
 		var gone withdrawn
-		options := s.ReadOptions()
+		options := s.Project.ReadOptions()
 		options.Withdrawn = gone.add
 		_, _ = s.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
 			if len(from) == 0 && step.ID != firstID {
@@ -131,7 +140,7 @@ func (s *Session) ancestors() (found []*Session) {
 
 // sessionBefore returns the session in which the compaction that this one begins at was made, or nil.
 func (s *Session) sessionBefore() *Session {
-	options := s.ReadOptions()
+	options := s.Project.ReadOptions()
 	options.AsRecorded = true // so that nothing is read ahead
 	var first session.Step
 	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool { // what cannot be read has no start

@@ -39,8 +39,16 @@ func (s *Session) Handle(event protocol.Event) (protocol.Reply, error) {
 // dispatch answers the event. finished is the call whose result came with it.
 func (x *exchange) dispatch(finished session.Call) error {
 	switch x.event.Type {
-	case protocol.OnStart, protocol.OnStatus:
+	case protocol.OnStart:
+		defer x.refresh()
+		return x.started()
+	case protocol.OnStatus:
 		x.refresh()
+	case protocol.OnMoved:
+		defer x.refresh()
+		return x.update(func(state *store.State) { state.Undo() })
+	case protocol.OnOutput:
+		return x.archiveOutput()
 	case protocol.OnPrompt:
 		return x.prompted()
 	case protocol.OnStep:
@@ -66,7 +74,8 @@ func (x *exchange) dispatch(finished session.Call) error {
 		if x.Client.Hooks != nil {
 			return x.announceLanding()
 		}
-		x.refresh()
+		defer x.refresh()
+		return x.followUpCompaction()
 	case protocol.OnCommand:
 		return x.command()
 	case protocol.OnTool, protocol.OnDeleted:
@@ -135,8 +144,11 @@ const largestSafeBudget = 300_000
 // listen says which optional events the settings need, as those hold the host up.
 func (x *exchange) listen() {
 	wanted := protocol.Action{Type: protocol.Listen}
-	if x.Settings.Routes() {
+	if x.Settings.Routes() && x.Client.RoutesEachStep || x.Settings.Prune && x.Client.HidesResults {
 		wanted.Events = append(wanted.Events, protocol.OnStep)
+	}
+	if _, sendsOutput := x.Host.(host.OutputReader); sendsOutput && x.Settings.Archive {
+		wanted.Events = append(wanted.Events, protocol.OnOutput)
 	}
 	if x.replaces() {
 		wanted.Events = append(wanted.Events, protocol.OnCompacting)
@@ -166,7 +178,7 @@ func (x *exchange) resultsWantedFrom() int {
 	// Until the model has answered, the host does not name it, and may report too high a threshold.
 	budget, answered := j.Moment.Limits.Budget, state.Peak > 0
 	if !answered && (x.Settings.Budget.ByModel != nil || budget > largestSafeBudget) {
-		budget = x.Client.LeastStart
+		budget = max(x.Client.LeastStart, 1)
 	}
 	if !j.starts || budget == 0 {
 		return 0
@@ -189,6 +201,9 @@ func (x *exchange) refresh() {
 func (x *exchange) command() error {
 	status, err := x.Status(x.reported())
 	switch {
+	case x.event.Name == "compact-pin":
+		x.reply.AddText(protocol.Text, x.pinByCommand())
+		return nil
 	case err != nil:
 		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")
 	case x.event.Name == "compact-now":
@@ -199,4 +214,13 @@ func (x *exchange) command() error {
 		x.reply.AddText(protocol.Text, "this session\n"+status.Table())
 	}
 	return err
+}
+
+// pinByCommand pins what followed the command, and returns what to tell the user.
+func (x *exchange) pinByCommand() string {
+	fact, err := x.addPin(x.event.Text)
+	if err != nil {
+		return "Nothing was pinned: " + err.Error() + "."
+	}
+	return "Pinned for every later checkpoint: " + fact.Text
 }

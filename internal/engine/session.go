@@ -12,6 +12,8 @@ type Session struct {
 	ID, Agent, Transcript string
 
 	files store.Session
+	// leaf is the record that the conversation ends at, or "" for the transcript's last.
+	leaf string
 	// received is the tail that a plugin has sent, which is ahead of our copy.
 	received *host.Tail
 	// endsAt, unless zero, is the line before which its contents are wanted: the rest is a fork's, or was rewound.
@@ -38,6 +40,13 @@ func (s *Session) tail() (host.Tail, error) {
 // ReadOptions returns what the settings say about reading a session.
 func (p Project) ReadOptions() host.ReadOptions {
 	return host.ReadOptions{CharsPerToken: float64(p.Settings.CharsPerToken)}
+}
+
+// ReadOptions returns those for the session's own transcript.
+func (s *Session) ReadOptions() host.ReadOptions {
+	options := s.Project.ReadOptions()
+	options.Leaf = s.leaf
+	return options
 }
 
 // read reads the session up to the moment that is meant, which is usually its end.

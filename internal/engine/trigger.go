@@ -35,6 +35,7 @@ func (x *exchange) turnEnded() error {
 	if x.Client.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
 		err = x.update(func(state *store.State) { x.noteVerdict(x.judge(tail.Tail, state), state) })
+		err = errors.Join(err, x.inheritIfNewFork())
 	}
 	if x.Settings.Idle != config.Never && !unfinished {
 		x.startTimer(time.Duration(x.Settings.Idle))

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,7 +43,7 @@ func (s *Session) Started(how Start) error {
 	if err != nil || how == Resumed && disk.Size(s.Transcript) > 0 {
 		return err
 	}
-	return s.update(func(state *store.State) { state.Forked = s.Process.Now() })
+	return s.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, s.Process.Now()) })
 }
 
 // StepEnded notes the calls of a turn's latest step, which the transcript must
@@ -68,12 +69,10 @@ type TurnEnd struct {
 // Stopped judges the end of a turn. It may return a line for the user.
 func (s *Session) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
 	tail, readErr := s.tail() // the window is worth noting even without a transcript
-	orphan := false
 	err = s.update(func(state *store.State) {
 		model.noteIn(state)
 		state.Prompt, state.Batch = "", nil
 		state.Running, state.Ended = len(end.Running), s.Process.Now()
-		orphan = !state.Forked.IsZero() && !state.Inherited
 		j = s.judge(end.complete(tail.Tail), state)
 		s.noteVerdict(j, state)
 		advice = s.adviceAtStop(j, state)
@@ -81,9 +80,9 @@ func (s *Session) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice s
 	switch {
 	case err != nil:
 		return j, "", err
-	case orphan && readErr == nil:
+	case readErr == nil:
 		// A fork has no transcript at its start; this is the first chance to find its parent.
-		return j, advice, errors.Join(s.claimStubs(), s.remember(nil))
+		return j, advice, s.inheritIfNewFork()
 	}
 	return j, advice, readErr
 }

@@ -109,6 +109,11 @@ type Delegator interface {
 	StartedBy(transcript string, call session.Call) bool
 }
 
+// An OutputReader is a [Locator] whose plugin sends each result before it is stored, so that it can be archived.
+type OutputReader interface {
+	ReadOutput(sent []byte) (session.Call, error)
+}
+
 // A Forker is a client that can copy a session into a new one, whose steps keep their IDs.
 type Forker interface {
 	// MayBeForkOf rules out the sessions that a transcript cannot have been copied from.

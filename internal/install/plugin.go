@@ -69,6 +69,26 @@ func GitIgnore(binary string) []byte {
 	return []byte("*\n")
 }
 
+// observeFile, among a plugin's scripts, marks an installation that only observes.
+const observeFile = "observe"
+
+// SetUp adds what install decides to the scripts in a folder. A file that is nil must not exist.
+func (f Files) SetUp(scriptDir, binary string, observe bool) {
+	f.RunBinary(scriptDir, binary)
+	f[scriptDir+".gitignore"] = GitIgnore(binary)
+	f[scriptDir+observeFile] = nil
+	if observe {
+		const text = "While this file exists, should-compact only records what it would have done.\n"
+		f[scriptDir+observeFile] = []byte(text)
+	}
+}
+
+// Observes reports whether the scripts in a folder were installed only to observe.
+func Observes(scriptDir string) bool {
+	_, err := os.Stat(filepath.Join(scriptDir, observeFile))
+	return err == nil
+}
+
 // BinaryIn returns the binary that the scripts in a folder run, or "".
 func BinaryIn(scriptDir string) (binary string) {
 	source, _ := os.ReadFile(filepath.Join(scriptDir, "binary.js")) // no file, no binary

@@ -81,6 +81,18 @@ func Run(words []string, input string, variables ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
+// CheckRelay tries whether the binary that a host's plugin names answers it.
+func (r *Report) CheckRelay(host, binary string, usersOwn bool, fix string) {
+	check, start := host+" relay", fmt.Sprintf(`{"protocol":1,"host":%q,"type":"start"}`, host)
+	if !MayRun(binary, usersOwn) {
+		r.Note(check, "the project's plugin names %s, which is not this binary, so it was not run", binary)
+	} else if output, _ := Run([]string{binary, "relay"}, start); strings.Contains(output, `"actions"`) {
+		r.OK(check, "%s answers the plugin", binary)
+	} else {
+		r.Fault(check, binary+" does not answer the plugin", fix)
+	}
+}
+
 // CheckPath examines what the bare name finds, and reports whether it finds anything.
 func (r *Report) CheckPath() bool {
 	if !IsOnPath() {

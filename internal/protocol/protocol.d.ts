@@ -6,6 +6,7 @@ export interface RelayEvent {
   cwd?: string;
   transcript?: string;
   messages?: unknown;
+  leaf?: string;
   turn?: string;
   model?: string;
   window?: number;

@@ -28,7 +28,9 @@ const (
 	OnStart      EventType = "start"
 	OnPrompt     EventType = "prompt"     // the user has typed one, and the host has yet to store it
 	OnStep       EventType = "step"       // a model call is about to be made
-	OnResult     EventType = "result"     // a tool call has ended
+	OnResult     EventType = "result"     // a tool call has ended, or all those of a step
+	OnOutput     EventType = "output"     // the host is about to store a result, in one that reports whole steps
+	OnMoved      EventType = "moved"      // the user has gone to another point of the session
 	OnTurnEnd    EventType = "turn_end"   // the agent has stopped
 	OnTimer      EventType = "timer"      // a [Timer] has run out
 	OnAnswer     EventType = "answer"     // a model has answered a [CallModel]
@@ -60,12 +62,13 @@ const (
 type Event struct {
 	Protocol int       `json:"protocol" jsonschema:"enum=1"`
 	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
-	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note"`
+	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved"`
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
 
 	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
 	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
+	Leaf       string         `json:"leaf,omitempty" jsonschema_description:"The record that the conversation ends at, where that need not be the file's last."`
 	Turn       string         `json:"turn,omitempty" jsonschema_description:"Identifies the current turn."`
 
 	Model     string         `json:"model,omitempty"`
@@ -86,9 +89,9 @@ type Event struct {
 	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
 
-	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed."`
-	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result: the call, as the host will store it."`
-	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, or a compaction's instructions."`
+	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed; how a session starts: new, resume or fork."`
+	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result, output: the call, as the host will store it."`
+	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, what follows a command, or a compaction's instructions."`
 
 	Consulted string `json:"consulted,omitempty" jsonschema_description:"The name of the consult action for which this event is sent again."`
 	Opinion   string `json:"opinion,omitempty" jsonschema_description:"What a model answered to that action."`

@@ -30,7 +30,8 @@ func Handle(p process.Process, event protocol.Event) (reply protocol.Reply, err 
 	case err != nil, event.Session == "", keepsFiles && event.Transcript == "":
 		return reply, errors.New("the event names no session of a known host")
 	}
-	s, err := engine.Open(p, engine.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd}, options)
+	ref := engine.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd, Leaf: event.Leaf}
+	s, err := engine.Open(p, ref, options)
 	if err != nil {
 		if event.Type == protocol.OnCommand {
 			reply.AddText(protocol.Text, "should-compact: "+err.Error())

@@ -109,5 +109,9 @@ export interface On {
     matcher: { tool: RegExp },
     hook: ($: Client, e: object, next: (e: object) => Promise<Verdict>) => Promise<Verdict>,
   ): void;
-  (name: "command.run", matcher: { command: string }, hook: ($: Client) => Promise<{ text: string }>): void;
+  (
+    name: "command.run",
+    matcher: { command: string },
+    hook: ($: Client, e: { args: string }) => Promise<{ text: string }>,
+  ): void;
 }

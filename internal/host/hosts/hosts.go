@@ -29,7 +29,8 @@ func Named(name string) (host.Host, error) {
 		}
 		names = append(names, h.Name())
 	}
-	return nil, fmt.Errorf("%q is not %s", name, strings.Join(names, " or "))
+	last := len(names) - 1
+	return nil, fmt.Errorf("%q is not %s or %s", name, strings.Join(names[:last], ", "), names[last])
 }
 
 // ForFile returns the host that wrote a file, or else the default, whose reader says what is wrong with it.
@@ -50,7 +51,11 @@ func Installed(p process.Process) []host.Host {
 // SessionsUnder lists every host's sessions in a folder.
 func SessionsUnder(dir string) (paths []string) {
 	for _, h := range All() {
-		paths = append(paths, h.SessionsUnder(dir)...)
+		for _, path := range h.SessionsUnder(dir) {
+			if ForFile(path) == h { // the default takes any file with its extension
+				paths = append(paths, path)
+			}
+		}
 	}
 	return paths
 }

@@ -1,8 +1,6 @@
 package opencode
 
 import (
-	"strings"
-
 	"should-compact/internal/install"
 	"should-compact/internal/process"
 )
@@ -26,15 +24,7 @@ func (h Host) Check(request install.Request, report *install.Report) {
 	if binary == install.Product && !report.CheckPath() || !request.Working {
 		return
 	}
-	const start = `{"protocol":1,"host":"opencode","type":"start"}`
-	if !install.MayRun(binary, configDir == userDir(request.Process)) {
-		report.Note("opencode relay", "the project's plugin names %s, which is not this binary, so it was not run",
-			binary)
-	} else if output, _ := install.Run([]string{binary, "relay"}, start); strings.Contains(output, `"actions"`) {
-		report.OK("opencode relay", "%s answers the plugin", binary)
-	} else {
-		report.Fault("opencode relay", binary+" does not answer the plugin", reinstall)
-	}
+	report.CheckRelay(h.Name(), binary, configDir == userDir(request.Process), reinstall)
 	switch {
 	case h.Settings(request.Process, request.Dir).AutoCompactOff():
 		report.Fault("opencode compaction",

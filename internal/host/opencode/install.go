@@ -16,12 +16,8 @@ import (
 //go:embed plugin
 var embedded embed.FS
 
-const (
-	// tuiEntry is how version 1's tui.json names the terminal half of the plugin.
-	tuiEntry = "./plugins/should-compact/tui-v1.js"
-	// observeFile marks an installation that only observes.
-	observeFile = install.Product + "/observe"
-)
+// tuiEntry is how version 1's tui.json names the terminal half of the plugin.
+const tuiEntry = "./plugins/should-compact/tui-v1.js"
 
 // pluginDir returns where both versions look for plugins, with no entry in any config.
 func pluginDir(configDir string) string { return filepath.Join(configDir, "plugins") }
@@ -29,12 +25,7 @@ func pluginDir(configDir string) string { return filepath.Join(configDir, "plugi
 // pluginFiles returns the files of the plugin for a binary. One that is nil must not exist.
 func pluginFiles(binary string, observe bool) install.Files {
 	files := install.Embedded(embedded, "plugin")
-	files.RunBinary(install.Product+"/", binary)
-	files[install.Product+"/.gitignore"] = install.GitIgnore(binary)
-	files[observeFile] = nil
-	if observe {
-		files[observeFile] = []byte("While this file exists, should-compact only records what it would have done.\n")
-	}
+	files.SetUp(install.Product+"/", binary, observe)
 	return files
 }
 

@@ -108,8 +108,7 @@ func installed(p process.Process, project string) (configDir, binary string, obs
 	for _, dir := range append(dirs, userDir(p)) {
 		binary = install.BinaryIn(filepath.Join(pluginDir(dir), install.Product))
 		if binary != "" {
-			_, err := disk.Read(filepath.Join(pluginDir(dir), observeFile), jsonc.MaxSize)
-			return dir, binary, err == nil
+			return dir, binary, install.Observes(filepath.Join(pluginDir(dir), install.Product))
 		}
 	}
 	return "", "", false

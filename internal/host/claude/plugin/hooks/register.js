@@ -231,9 +231,10 @@ async function writeNote($, action) {
 /**
  * @param {Client} $
  * @param {string} name
+ * @param {string} [args]
  */
-async function command($, name) {
-  const actions = await relay($, { type: "command", name }, backgroundTimeout);
+async function command($, name, args) {
+  const actions = await relay($, { type: "command", name, text: args }, backgroundTimeout);
   const said = actions.find((action) => action.type === "text");
   const text = said?.text ?? `${binary} did not answer. Run \`should-compact doctor\`.`;
   return { text, isTextDisplayOnly: true };
@@ -349,6 +350,7 @@ export function register(on) {
     interactive = e.isInteractive;
     await $.command.register({ name: "compact-status", description: "Show whether this is a good time to compact" });
     await $.command.register({ name: "compact-now", description: "Compact now, carrying a checkpoint across" });
+    await $.command.register({ name: "compact-pin", description: "Keep a fact in every later checkpoint" });
     const starting = relay($, { type: "start" }, blockingTimeout);
     started = starting.then((actions) => tellIfMissing($, actions.length > 0)).catch(() => {});
     return next(e);
@@ -453,4 +455,5 @@ export function register(on) {
 
   on("command.run", { command: "compact-status" }, async ($) => command($, "compact-status"));
   on("command.run", { command: "compact-now" }, async ($) => command($, "compact-now"));
+  on("command.run", { command: "compact-pin" }, async ($, e) => command($, "compact-pin", e.args));
 }

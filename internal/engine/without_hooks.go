@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"should-compact/internal/checkpoint"
+	"should-compact/internal/host"
+	"should-compact/internal/protocol"
+	"should-compact/internal/store"
+	"should-compact/internal/tokens"
+	"should-compact/session"
+)
+
+// This file does, from a plugin's events, what hooks do in a host that has them.
+
+// started notes how a session came to be running, if the plugin says.
+func (x *exchange) started() error {
+	how, named := map[string]Start{"new": Launched, "resume": Resumed, "fork": Forked}[x.event.Name]
+	if !named {
+		return nil
+	}
+	return x.Started(how)
+}
+
+// followUpCompaction looks in the host's own file for a compaction that is new to us.
+// In a copy, one is noticed as its messages are received.
+func (x *exchange) followUpCompaction() error {
+	tail, err := x.tail()
+	if err != nil || x.received != nil || !startsAtCompaction(tail.Tail) {
+		return err
+	}
+	if state, err := x.state(); err != nil || state.Compacted.At.After(tail.Steps[0].Time) {
+		return err
+	}
+	return x.compactionAppeared(tail.Steps[0])
+}
+
+// compactionAppeared records a compaction that has happened, and gives the model what should follow it.
+func (x *exchange) compactionAppeared(step session.Step) error {
+	if x.Process.Now().Sub(step.Time) > store.MaxSummaryTime {
+		// It was part of the session before we were, so it is no news for the history.
+		c, err := x.Checkpoint()
+		return errors.Join(err, x.remember(c.Facts()), x.restoreAfter(step, x.Restoration(c)))
+	}
+	landing := Landing{Event: "compacted", Trigger: Automatic, Summary: step.Text}
+	if step.Manual {
+		landing.Trigger = "manual"
+	}
+	before := 0
+	err := x.update(func(state *store.State) {
+		request, delay := state.Requested, step.Time.Sub(state.Requested.At)
+		if request.At.After(state.Compacted.At) &&
+			(step.ID == request.ID || delay > -time.Second && delay < store.MaxStartTime) {
+			state.Expected.Origin = request.Origin
+			before = state.Expected.Tokens
+		}
+	})
+	if err != nil {
+		return err
+	}
+	restoration, err := x.Compacted(landing)
+	if before > 0 && !step.Checkpoint {
+		x.notifyCompacted(before, tokens.Estimate(len(step.Text)))
+	}
+	return errors.Join(err, x.restoreAfter(step, restoration))
+}
+
+// restoreAfter gives the model what follows a compaction: nothing after a checkpoint
+// of ours, and after a summary the full checkpoint if it can be had, or else the short one.
+func (x *exchange) restoreAfter(compaction session.Step, short string) error {
+	if compaction.Checkpoint {
+		return x.restore("")
+	}
+	state, _ := x.state() // without it the window is guessed
+	tail, _ := x.tail()   // it has just been read
+	keep := x.keep(x.judge(tail.Tail, &state).Moment.Limits)
+	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
+	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
+		if r, err := x.readInFull(); err == nil { // the short one has reported any fault
+			keep = withinFreeRoom(shrinking(keep, before), freeRoom(r, &state))
+			short = cmp.Or(x.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), short)
+		}
+	}
+	return x.restore(short)
+}
+
+// restore has a text added to the conversation, or saves it to be added to each request.
+func (x *exchange) restore(text string) error {
+	if !x.Client.AddsMessages {
+		return x.files.SaveRestoration(text)
+	}
+	if !x.Settings.DryRun {
+		x.reply.AddText(protocol.Restore, text)
+	}
+	return nil
+}
+
+// instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
+func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
+	err := x.update(func(state *store.State) { state.Offer(x.expected(j, origin)) })
+	if x.Settings.DryRun {
+		return err
+	}
+	c, readErr := x.Checkpoint()
+	x.reply.AddText(protocol.Instruct, strings.TrimSpace(checkpoint.Instructions(j.Assessment)+"\n\n"+x.Restoration(c)))
+	return errors.Join(err, readErr, x.hidePruned())
+}
+
+func (x *exchange) archiveResult(call session.Call) error {
+	stub, err := x.Archive(&call)
+	if stub != "" {
+		x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: map[string]string{call.ID: stub}})
+	}
+	return err
+}
+
+func (x *exchange) archiveOutput() error {
+	reader, ok := x.Host.(host.OutputReader)
+	if !ok {
+		return nil
+	}
+	call, err := reader.ReadOutput(x.event.Input)
+	if err != nil {
+		return err
+	}
+	return x.archiveResult(call)
+}
