@@ -35,6 +35,7 @@ linters:
           deny:
             - { pkg: should-compact/internal/host/claude, desc: go through host.Host }
             - { pkg: should-compact/internal/host/opencode, desc: go through host.Host }
+            - { pkg: should-compact/internal/host/pi, desc: go through host.Host }
         below-the-engine:
           files:
             - "!$test"

@@ -99,6 +99,12 @@ func TestEveryWayInReachesTheSameDecision(t *testing.T) {
 			event["type"] = "result"
 			answers["OpenCode's plugin"] = strings.Contains(u.run(event, "relay"), `"type": "compact"`)
 
+			u, path = newUser(t, "--host", "pi"), tt.Recorders["pi"](t, story)
+			answers["pi's status"], _ = u.status("--transcript", path)
+			answers["pi's replay"] = u.replayCompacts(path)
+			event = tt.Object{"protocol": 1, "host": "pi", "type": "result", "can": []string{"start", "replace"}, "session": "pi-1", "transcript": path}
+			answers["pi's extension"] = strings.Contains(u.run(event, "relay"), `"type": "compact"`)
+
 			for who, compacts := range answers {
 				if compacts != test.compacts {
 					t.Errorf("%s: compacts=%t", who, compacts)
@@ -122,5 +128,28 @@ func TestAnOpenCodeSessionGetsOpenCodesSettings(t *testing.T) {
 	export := tt.Recorders["opencode"](t, []tt.Move{{Command: "git commit -qam x", Size: 100_000}})
 	if !u.replayCompacts(export) || !strings.Contains(u.run(nil, "config", "--transcript", export), "90000") || strings.Contains(u.run(nil, "config"), "90000") {
 		t.Error("the budget of 90k was not applied to it, and to it alone")
+	}
+}
+
+func TestOneSessionGetsTheSameVerdictsInEveryHost(t *testing.T) {
+	story := []tt.Move{
+		{Prompt: "Fix the total."}, {Command: "grep -r total .", Output: "a.go"}, {Command: "go test ./...", Output: "--- FAIL: TestTotal\nFAIL"},
+		{Edit: "/shop/a.go"}, {Command: "go test ./...", Output: "ok  \tshop\t0.1s"}, {Command: "git commit -am x", Output: "[main 1a2b3c4] x"},
+		{Text: "Fixed and committed."}, {Prompt: "Now the invoices."}, {Edit: "/shop/b.go"},
+	}
+	for i := range story {
+		story[i].Size = 50_000 + 1000*i
+	}
+	u := newUser(t)
+	for name, record := range tt.Recorders {
+		var verdicts []string
+		for moves := 2; moves <= len(story); moves++ {
+			var assessment struct{ Verdict string }
+			_ = json.Unmarshal([]byte(u.run(nil, "--transcript", record(t, story[:moves]), "--wall", "200k")), &assessment)
+			verdicts = append(verdicts, assessment.Verdict)
+		}
+		if got := strings.Join(verdicts, " "); got != "wait hold hold compact compact compact compact hold" {
+			t.Errorf("%s: %s", name, got)
+		}
 	}
 }

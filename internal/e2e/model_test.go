@@ -131,8 +131,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	ending := fmt.Sprintf("%s", request.Messages[max(len(request.Messages)-2, 0):])
 	reply, size := step{text: m.aside}, 100
+	piSummary := strings.Contains(string(body), "You are a context summarization assistant")
 	switch {
-	case strings.Contains(ending, "create a detailed summary"), strings.Contains(ending, "## Next Move") && !strings.Contains(ending, "SCRIPTED-SUMMARY"):
+	case piSummary && m.justSummarised: // pi asks again for the first part of a turn that it splits
+	case piSummary, strings.Contains(ending, "create a detailed summary"), strings.Contains(ending, "## Next Move") && !strings.Contains(ending, "SCRIPTED-SUMMARY"):
 		m.seen = append(m.seen, compaction{m.served, m.size, string(body), true})
 		m.justSummarised = true
 		reply.text = "<summary>\n## Objective\n- SCRIPTED-SUMMARY\n\n## Work State\n- none\n\n## Next Move\n- none\n</summary>"

@@ -191,14 +191,19 @@ func TestAColleagueWithTheBinaryNeedsNoInstall(t *testing.T) {
 
 func TestAColleagueWithoutTheBinaryHasTheStockClient(t *testing.T) { cloneOfATeamsProject(t).isStock() }
 
-// installFromNPM packs the binary as a release does, and installs the tarballs.
-func (c *claude) installFromNPM() (prefix string) {
+// packAndInstall packs the binary as a release does, and installs the tarballs.
+func (m *machine) packAndInstall(prefix string) {
 	pack, _ := filepath.Abs("../npm/pack.js")
-	tarballs, prefix := c.TempDir(), filepath.Dir(c.bin)+"/npm"
-	c.run("node", pack, "1.2.3", "linux", "amd64", c.binary, tarballs) // the picker comes with this one
-	c.run("node", pack, "1.2.3", runtime.GOOS, runtime.GOARCH, c.binary, tarballs)
-	c.run("sh", "-c", `cd "$1" && npm install -g --offline --prefix "$2" ./should-compact-1.2.3.tgz `+
+	tarballs := m.TempDir()
+	m.run("node", pack, "1.2.3", "linux", "amd64", m.binary, tarballs) // the picker comes with this one
+	m.run("node", pack, "1.2.3", runtime.GOOS, runtime.GOARCH, m.binary, tarballs)
+	m.run("sh", "-c", `cd "$1" && npm install -g --offline --prefix "$2" ./should-compact-1.2.3.tgz `+
 		`./should-compact-$(node -p 'process.platform + "-" + process.arch')-1.2.3.tgz`, "sh", tarballs, prefix)
+}
+
+func (c *claude) installFromNPM() (prefix string) {
+	prefix = filepath.Dir(c.bin) + "/npm"
+	c.packAndInstall(prefix)
 	c.putOnPath(filepath.Join(prefix, "bin", "should-compact"))
 	return prefix
 }

@@ -2,10 +2,7 @@
 // Runs the binary from the package for this platform. `should-compact install` registers
 // that binary's own path, so only hooks that use the bare name come through here.
 import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
-
-const platformPackage = `should-compact-${process.platform}-${process.arch}`;
-const fileName = process.platform === "win32" ? "should-compact.exe" : "should-compact";
+import { findBinary, platformPackage } from "./locate.js";
 
 /**
  * @param {string} message
@@ -16,17 +13,12 @@ function fail(message) {
   process.exit(1);
 }
 
-function findBinary() {
-  try {
-    return createRequire(import.meta.url).resolve(`${platformPackage}/${fileName}`);
-  } catch {
-    return fail(`the binary is in the package ${platformPackage}, which is not installed beside this one`);
-  }
-}
+const binary =
+  findBinary() ?? fail(`the binary is in the package ${platformPackage}, which is not installed beside this one`);
 
 // The MCP server finds its session by the client that started it, which is our parent and not its own.
 const env = { ...process.env, SHOULD_COMPACT_PARENT_PID: String(process.ppid) };
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit", env });
+const child = spawn(binary, process.argv.slice(2), { stdio: "inherit", env });
 for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"])) {
   process.on(signal, () => child.kill(signal));
 }

@@ -4,7 +4,7 @@
 //
 // That packs one binary into FOLDER. The package that picks among them goes with the first target.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -35,17 +35,30 @@ const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 /**
  * @param {object} manifest
  * @param {string[]} files
+ * @param {(staging: string) => void} [addMore]
  */
-function pack(manifest, files) {
+function pack(manifest, files, addMore) {
   const staging = mkdtempSync(join(tmpdir(), "should-compact-npm-"));
   try {
     writeFileSync(join(staging, "package.json"), JSON.stringify({ ...manifest, version, license: "MIT" }, null, 2));
     for (const file of [...files, beside("../../LICENSE")]) copyFileSync(file, join(staging, basename(file)));
+    addMore?.(staging);
     mkdirSync(destination, { recursive: true });
     execFileSync("npm", ["pack", "--silent", "--pack-destination", destination], { cwd: staging, stdio: "inherit" });
   } finally {
     rmSync(staging, { recursive: true });
   }
+}
+
+/**
+ * Adds pi's extension, which runs the binary of the platform's package.
+ * @param {string} staging
+ */
+function addPiExtension(staging) {
+  cpSync(beside("../host/pi/extension"), join(staging, "pi"), { recursive: true });
+  const script = join(staging, "pi", "binary.js");
+  const located = 'import { findBinary } from "../locate.js";\nexport const binary = findBinary() ?? "should-compact";';
+  writeFileSync(script, readFileSync(script, "utf8").replace(/^export const binary = .*/m, located));
 }
 
 const name = `should-compact-${os}-${cpu}`;
@@ -61,8 +74,10 @@ if (name === names[0]) {
     description: "Compacts a coding agent's conversation at a seam in the work, with no summary to wait for",
     type: "module",
     bin: { "should-compact": "launcher.js" },
+    keywords: ["pi-package"],
+    pi: { extensions: ["./pi/index.js"] },
     engines: { node: ">=18" },
     optionalDependencies: Object.fromEntries(names.map((name) => [name, version])),
   };
-  pack(picker, [beside("launcher.js"), beside("../../README.md")]);
+  pack(picker, [beside("launcher.js"), beside("locate.js"), beside("../../README.md")], addPiExtension);
 }

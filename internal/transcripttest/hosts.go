@@ -22,6 +22,7 @@ var Recorders = map[string]func(tb testing.TB, story []Move) string{
 		export := `{"info":{"id":"ses_1"},"messages":` + AsOpenCode(story) + "}"
 		return Write(tb, filepath.Join(tb.TempDir(), "export.json"), export)
 	},
+	"pi": func(tb testing.TB, story []Move) string { return AsPi(story).File(tb) },
 }
 
 // AsClaude returns a story as a Claude Code transcript.

@@ -9,6 +9,7 @@ import (
 	"should-compact/internal/host"
 	"should-compact/internal/host/claude"
 	"should-compact/internal/host/opencode"
+	"should-compact/internal/host/pi"
 	"should-compact/internal/process"
 )
 
@@ -17,6 +18,7 @@ func All() []host.Host {
 	return []host.Host{
 		claude.Host{},
 		opencode.Host{},
+		pi.Host{},
 	}
 }
 

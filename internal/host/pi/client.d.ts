@@ -1,0 +1,113 @@
+// The part of pi's extension API that the extension uses.
+
+export interface Model {
+  provider: string;
+  id: string;
+  contextWindow: number;
+}
+
+export interface Block {
+  type: string;
+  id?: string;
+  text?: string;
+  thinkingSignature?: string;
+}
+
+export interface Message {
+  role: string;
+  content?: string | Block[];
+  toolCallId?: string;
+  stopReason?: string;
+  timestamp?: number;
+}
+
+export interface Entry {
+  type: string;
+  id: string;
+  message?: Message;
+}
+
+export interface Context {
+  cwd: string;
+  mode: string;
+  model?: Model;
+  ui: {
+    notify(text: string, level: "info"): void;
+    setStatus(key: string, text: string): void;
+    getEditorText(): string;
+  };
+  sessionManager: {
+    getSessionId(): string;
+    getSessionFile(): string | undefined;
+    getLeafId(): string | null;
+    getHeader(): { parentSession?: string } | null;
+    getBranch(): Entry[];
+  };
+  modelRegistry: {
+    getAvailable(): Model[];
+    complete(
+      model: Model,
+      request: { messages: Message[] },
+      options: { maxTokens: number; signal: AbortSignal },
+    ): Promise<{ content: Block[] }>;
+  };
+  isIdle(): boolean;
+  hasPendingMessages(): boolean;
+  getContextUsage(): { tokens: number | null } | undefined;
+  compact(options: { customInstructions: string; onComplete(): void; onError(): void }): void;
+}
+
+export interface Events {
+  session_start: object;
+  session_tree: object;
+  session_shutdown: object;
+  input: { text: string; streamingBehavior?: string };
+  agent_start: object;
+  turn_start: object;
+  context: { messages: Message[] };
+  tool_result: { toolCallId: string; parentToolCallId?: string; content: Block[] };
+  turn_end: { entries: object[]; toolResults: Message[]; outcome: string };
+  agent_settled: { aborted: boolean };
+  session_before_compact: {
+    reason: "manual" | "threshold" | "overflow";
+    customInstructions?: string;
+    preparation: { tokensBefore: number };
+  };
+  session_compact: object;
+  ui_prompt_start: object;
+  ui_prompt_end: object;
+}
+
+interface Compaction {
+  reserveTokens?: number;
+}
+
+export interface Pi {
+  on<Name extends keyof Events>(name: Name, handler: (e: Events[Name], ctx: Context) => Promise<unknown>): void;
+  events: {
+    on(channel: string, handler: (data: { loaded: boolean }) => void): () => void;
+    emit(channel: string, data: { loaded: boolean }): void;
+  };
+  registerTool(tool: {
+    name: string;
+    label: string;
+    description: string;
+    parameters: object;
+    execute(id: string, input: unknown, signal: unknown, onUpdate: unknown, ctx: Context): Promise<object>;
+  }): void;
+  registerCommand(
+    name: string,
+    command: {
+      description: string;
+      handler(args: string, ctx: Context & { waitForIdle(): Promise<void> }): Promise<void>;
+    },
+  ): void;
+  sendMessage(
+    message: { customType: string; content: string; display: boolean },
+    options: { triggerTurn: false },
+  ): void;
+  getSettings(): { compaction?: Compaction & { modelOverrides?: Record<string, Compaction> } };
+  setModel(model: Model): Promise<boolean>;
+  getThinkingLevel(): string;
+  setThinkingLevel(level: string): void;
+}

@@ -1,0 +1,214 @@
+// Relays pi's events to should-compact. Every rule is in the binary. If that is
+// missing, slow or failing, there are no actions, and pi goes on as it would have.
+import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
+import { firstUnread, signedThinking, withResultsHidden } from "./messages.js";
+import { first, modelNamed, nameOf, product, Relay, run } from "./relay.js";
+
+/** @import { Context, Model, Pi } from "../client.d.ts" */
+
+const noAnswer = `${binary} did not answer. Run \`should-compact doctor\`.`;
+
+/** @param {Pi} pi */
+export default function (pi) {
+  // It can be installed twice, as a package and as a folder.
+  const others = { loaded: false };
+  pi.events.emit(product, others);
+  if (others.loaded) return;
+  const stopAnswering = pi.events.on(product, (asker) => {
+    asker.loaded = true;
+  });
+
+  const relay = new Relay(pi);
+  pi.on("session_start", async (_, ctx) => {
+    const forked = ctx.sessionManager.getHeader()?.parentSession;
+    const resumed = ctx.sessionManager.getBranch().some((entry) => entry.message);
+    const name = resumed ? (forked ? "fork" : "resume") : "new";
+    await Promise.all([relay.send(ctx, { type: "start", name }), offerTools(pi, relay, ctx)]);
+  });
+  pi.on("session_shutdown", async () => {
+    stopAnswering();
+    relay.moveOn();
+    relay.closed.abort();
+  });
+  pi.on("session_tree", async (_, ctx) => {
+    relay.moveOn();
+    await relay.send(ctx, { type: "moved" });
+  });
+  pi.on("ui_prompt_start", async () => {
+    relay.dialogOpen = true;
+  });
+  pi.on("ui_prompt_end", async () => {
+    relay.dialogOpen = false;
+  });
+  followRuns(pi, relay);
+  answerCompactions(pi, relay);
+  shrinkResults(pi, relay);
+  offerCommands(pi, relay);
+}
+
+/**
+ * Reports the start and the end of each run, and keeps it on the model that the binary chose.
+ * @param {Pi} pi
+ * @param {Relay} relay
+ */
+function followRuns(pi, relay) {
+  /** A change of model lasts, and can change the level of thinking, so both have to be put back. */
+  let routed = /** @type {{ from: Model, to: string, thinking: string } | undefined} */ (undefined);
+  /** @param {Context} ctx */
+  async function switchBack(ctx) {
+    const earlier = routed;
+    routed = undefined;
+    if (!earlier || nameOf(ctx.model) !== earlier.to) return; // the user has chosen another since
+    await pi.setModel(earlier.from);
+    pi.setThinkingLevel(earlier.thinking);
+  }
+
+  pi.on("input", async (e, ctx) => {
+    if (e.streamingBehavior || !ctx.isIdle()) return;
+    relay.moveOn();
+    await switchBack(ctx);
+    const actions = await relay.send(ctx, { type: "prompt", text: e.text });
+    const request = first(actions, "compact");
+    if (request) await relay.compactBetweenRuns(ctx, request);
+    const model = modelNamed(ctx, first(actions, "model")?.name ?? "");
+    if (!model || !ctx.model) return;
+    routed = { from: ctx.model, to: nameOf(model), thinking: pi.getThinkingLevel() };
+    await pi.setModel(model);
+  });
+  pi.on("agent_start", async () => relay.moveOn());
+  pi.on("agent_settled", async (e, ctx) => {
+    await switchBack(ctx);
+    await relay.send(ctx, { type: "turn_end", unfinished: e.aborted });
+  });
+}
+
+/**
+ * Compacts between two steps, and answers the compactions that pi runs.
+ * @param {Pi} pi
+ * @param {Relay} relay
+ */
+function answerCompactions(pi, relay) {
+  /**
+   * @param {Context} ctx
+   * @param {"auto" | "manual"} trigger
+   * @param {string} [instructions]
+   */
+  async function askForCheckpoint(ctx, trigger, instructions) {
+    const actions = await relay.send(ctx, { type: "compacting", name: trigger, text: instructions }, compactionTimeout);
+    const conversation = first(actions, "conversation");
+    if (!conversation?.text) return undefined;
+    const kept = trigger === "auto" ? firstUnread(ctx.sessionManager.getBranch(), conversation.hand_back) : null;
+    return { summary: conversation.text, firstKeptEntryId: kept, details: { by: product } };
+  }
+
+  /** Set from a compaction between two steps until it has been reported, as pi has no event for its end. */
+  let unreported = false;
+  /** A checkpoint to follow a summary. During a run pi stores it only after the next step, which needs it too. */
+  let unstored = "";
+  /** @param {Context} ctx */
+  async function report(ctx) {
+    unreported = false;
+    const content = first(await relay.send(ctx, { type: "compacted" }, compactionTimeout), "restore")?.text;
+    if (!content) return;
+    unstored = content;
+    pi.sendMessage({ customType: product, content, display: false }, { triggerTurn: false });
+  }
+
+  pi.on("turn_end", async (e, ctx) => {
+    unstored = "";
+    if (e.outcome !== "completed" || e.toolResults.length === 0 || !relay.wanted.includes("result")) return undefined;
+    if ((ctx.getContextUsage()?.tokens ?? 0) < relay.resultsFrom) return undefined;
+    if (!first(await relay.send(ctx, { type: "result" }), "compact")) return undefined;
+    const compaction = await askForCheckpoint(ctx, "auto");
+    if (!compaction) {
+      await relay.send(ctx, { type: "declined", name: "failed" });
+      return undefined;
+    }
+    unreported = true;
+    return { entries: [...e.entries, { type: "compaction", ...compaction }] };
+  });
+  for (const name of /** @type {const} */ (["turn_start", "agent_settled"])) {
+    pi.on(name, async (_, ctx) => (unreported ? report(ctx) : undefined));
+  }
+
+  pi.on("session_before_compact", async (e, ctx) => {
+    const compaction = await askForCheckpoint(ctx, e.reason === "manual" ? "manual" : "auto", e.customInstructions);
+    if (compaction) return { compaction: { ...compaction, tokensBefore: e.preparation.tokensBefore } };
+    return relay.optional ? { cancel: true } : undefined;
+  });
+  pi.on("session_compact", async (_, ctx) => report(ctx));
+  pi.on("session_tree", async () => {
+    unstored = "";
+  });
+  pi.on("context", async ({ messages }) => {
+    if (!unstored || messages.some((message) => message.content === unstored)) return undefined;
+    return { messages: [...messages, { role: "user", content: unstored, timestamp: Date.now() }] };
+  });
+}
+
+/**
+ * Archives large results as they arrive, and hides pruned ones from each request.
+ * @param {Pi} pi
+ * @param {Relay} relay
+ */
+function shrinkResults(pi, relay) {
+  pi.on("tool_result", async (e, ctx) => {
+    // A result that another tool has asked for goes to that tool, and not to the model.
+    if (!relay.wanted.includes("output") || e.parentToolCallId) return undefined;
+    const text = first(await relay.send(ctx, { type: "output", input: e }), "replace")?.results?.[e.toolCallId];
+    return text ? { content: [{ type: "text", text }] } : undefined;
+  });
+  pi.on("context", async ({ messages }, ctx) => {
+    if (!relay.wanted.includes("step")) return undefined;
+    const replace = first(
+      await relay.send(ctx, { type: "step", thinking: signedThinking(messages).length }),
+      "replace",
+    );
+    return replace && { messages: withResultsHidden(messages, replace) };
+  });
+}
+
+/**
+ * @param {Pi} pi
+ * @param {Relay} relay
+ * @param {Context} started
+ */
+async function offerTools(pi, relay, started) {
+  if (!started.sessionManager.getSessionFile()) return;
+  for (const tool of await run({ type: "start", cwd: started.cwd }, blockingTimeout)) {
+    if (tool.type !== "tool") continue;
+    pi.registerTool({
+      name: tool.name,
+      label: tool.name,
+      description: tool.text,
+      parameters: tool.schema,
+      async execute(_id, input, _signal, _onUpdate, ctx) {
+        const actions = await relay.send(ctx, { type: "tool", name: tool.name, input }, backgroundTimeout);
+        return { content: [{ type: "text", text: first(actions, "text")?.text ?? noAnswer }], details: {} };
+      },
+    });
+  }
+}
+
+/**
+ * @param {Pi} pi
+ * @param {Relay} relay
+ */
+function offerCommands(pi, relay) {
+  for (const [name, description] of Object.entries({
+    "compact-status": "Show whether this is a good time to compact",
+    "compact-now": "Compact now, carrying a checkpoint across",
+    "compact-pin": "Keep a fact in every later checkpoint",
+  })) {
+    pi.registerCommand(name, {
+      description,
+      async handler(text, ctx) {
+        if (name === "compact-now") await ctx.waitForIdle();
+        const actions = await relay.send(ctx, { type: "command", name, text }, backgroundTimeout);
+        ctx.ui.notify(first(actions, "text")?.text ?? noAnswer, "info");
+        const request = first(actions, "compact");
+        if (request) await relay.compactBetweenRuns(ctx, request);
+      },
+    });
+  }
+}

@@ -1,0 +1,145 @@
+package pi
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"should-compact/internal/host"
+	"should-compact/internal/install"
+	"should-compact/internal/shell"
+	"should-compact/session"
+)
+
+// arguments are the members of a tool's input that we use.
+type arguments struct {
+	Path    string  `json:"path"`
+	Offset  float64 `json:"offset"`
+	Limit   float64 `json:"limit"`
+	Command string  `json:"command"`
+	Pattern string  `json:"pattern"`
+	Content string  `json:"content"`
+	Edits   []edit  `json:"edits"`
+	// Older versions take one edit, beside the path.
+	OldText string `json:"oldText"`
+	NewText string `json:"newText"`
+}
+
+type edit struct {
+	OldText string `json:"oldText"`
+	NewText string `json:"newText"`
+}
+
+func argumentsOf(input string) (args arguments) {
+	_ = decode([]byte(input), &args) // a model's mistake leaves the call without a target
+	return args
+}
+
+// callOf describes a tool's use in no host's terms. dir is the working folder.
+func callOf(b block, dir string) session.Call {
+	call := session.Call{ID: b.ID, Tool: b.Name, Input: string(b.Arguments)}
+	args := argumentsOf(call.Input)
+	switch b.Name {
+	case "read":
+		call.Action, call.Target = session.Read, resolve(args.Path, dir)
+		call.Partial = args.Offset > 1 || args.Limit > 0
+	case "edit":
+		call.Action, call.Target = session.Edit, resolve(args.Path, dir)
+	case "write":
+		call.Action, call.Target = session.Write, resolve(args.Path, dir)
+	case "bash", "powershell":
+		call.Action, call.Target = session.Shell, args.Command
+		if shell.OnlyRuns(install.Product, args.Command) {
+			call.Action = session.Own
+		}
+	case "grep", "find", "ls":
+		call.Action, call.Target = session.Search, args.Pattern
+	case host.AssessTool, host.RecallTool, host.FetchTool, host.PinTool, host.PruneTool:
+		call.Action = session.Own
+	default:
+		call.Outward = host.ActsOutward(b.Name)
+	}
+	return call
+}
+
+// resolve gives one name to a file that the model calls now by a relative path, and now by a full one.
+func resolve(file, dir string) string {
+	file = strings.TrimPrefix(file, "@")
+	hasDrive := func(name string) bool { return len(name) > 1 && name[1] == ':' }
+	if hasDrive(dir) {
+		file, dir = strings.ReplaceAll(file, `\`, "/"), strings.ReplaceAll(dir, `\`, "/")
+	}
+	if file == "" || path.IsAbs(file) || hasDrive(file) || strings.HasPrefix(file, "~") {
+		return file
+	}
+	return path.Join(dir, file)
+}
+
+// finish gives a call its result, and returns how many images that has.
+func finish(call *session.Call, result message) (images int) {
+	call.Output, images = result.Content.text()
+	call.Media = images > 0
+	var details struct {
+		FullOutputPath string `json:"fullOutputPath"`
+	}
+	call.Saved = decode(result.Details, &details) == nil && details.FullOutputPath != ""
+	switch {
+	case !result.IsError:
+		call.Outcome = session.Done
+	case strings.HasSuffix(call.Output, "Command aborted"), strings.HasSuffix(call.Output, "Operation aborted"):
+		call.Outcome = session.Cancelled
+	default:
+		call.Outcome = session.Failed
+	}
+	if call.Action == session.Read {
+		call.Partial = call.Partial || shownText(call.Output) != call.Output
+	}
+	return images
+}
+
+// shownText returns the result of a read without pi's last line about the rest of the file.
+func shownText(output string) string {
+	notice := strings.LastIndex(output, "\n\n[")
+	if notice < 0 || !strings.HasSuffix(output, " to continue.]") {
+		return output
+	}
+	return output[:notice+1]
+}
+
+// addContents fills in the text that a call read or wrote.
+func addContents(call *session.Call, step *session.Step) {
+	switch args := argumentsOf(call.Input); {
+	case call.Outcome != session.Done, call.Media: // it has none
+	case call.Action == session.Read && path.Base(call.Target) == "SKILL.md": // a model loads a skill by reading it
+		name := path.Base(path.Dir(call.Target))
+		step.Attachments = append(step.Attachments,
+			session.Attachment{Kind: session.Instructions, Name: name, Text: call.Output})
+	case call.Action == session.Read:
+		call.Content, call.FirstLine = shownText(call.Output), max(int(args.Offset), 1)
+	case call.Action == session.Write:
+		call.Content, call.FirstLine = args.Content, 1
+	case call.Action == session.Edit:
+		for _, e := range append(args.Edits, edit{args.OldText, args.NewText}) {
+			if cmp.Or(e.OldText, e.NewText) != "" {
+				call.Replacements = append(call.Replacements, session.Replacement{Old: e.OldText, New: e.NewText})
+			}
+		}
+	}
+}
+
+// ReadOutput implements [host.OutputReader].
+func (Host) ReadOutput(sent []byte) (session.Call, error) {
+	var event struct {
+		message
+		ToolName string         `json:"toolName"`
+		Input    jsontext.Value `json:"input"`
+	}
+	if err := decode(sent, &event); err != nil {
+		return session.Call{}, err
+	}
+	call := callOf(block{ID: event.ToolCallID, Name: event.ToolName, Arguments: event.Input}, "")
+	finish(&call, event.message)
+	return call, nil
+}
