@@ -54,8 +54,11 @@ func TestExamples(t *testing.T) {
 	}
 	reference, _ := os.ReadFile("docs/commands.md")
 	_, commands, _ := strings.Cut(help(), "COMMANDS:")
-	commands, _, _ = strings.Cut(commands, "help, h")
+	commands, _, _ = strings.Cut(commands, "GLOBAL OPTIONS:")
 	for line := range strings.Lines(strings.TrimSpace(commands)) {
+		if strings.HasSuffix(strings.TrimSpace(line), ":") {
+			continue // a heading
+		}
 		name := strings.Fields(line)[0]
 		if _, sources["help-"+name], _ = strings.Cut(help(name), "Examples:"); sources["help-"+name] == "" {
 			t.Errorf("%s --help has no example", name)

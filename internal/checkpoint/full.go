@@ -52,8 +52,14 @@ func (p *page) weigh(text string) int { return weigh(text, p.bytesPerToken) }
 // Full writes the checkpoint that replaces the conversation. It returns "" if there is nothing to say,
 // or no room to say it.
 func (r *Record) Full(options Options) string {
+	text, _ := r.FullWithInventory(options)
+	return text
+}
+
+// FullWithInventory is [Record.Full], and also counts what that kept and cut.
+func (r *Record) FullWithInventory(options Options) (string, Inventory) {
 	if len(r.entries) == 0 && r.carried.Text == "" {
-		return ""
+		return "", Inventory{}
 	}
 	p := r.newPage(options)
 	opening := opening(host.FullCheckpointStart+fullPreamble, options.Hint, options.Gaps)
@@ -63,11 +69,11 @@ func (r *Record) Full(options Options) string {
 		text := opening + p.layOut(room) + frameEnd
 		over := p.weigh(text+"\n") - limit
 		if over <= 0 {
-			return text
+			return text, p.inventory()
 		}
 		room -= min(max(over, limit/100), room/4)
 	}
-	return ""
+	return "", Inventory{}
 }
 
 func opening(preamble, hint string, gaps []string) string {

@@ -68,16 +68,11 @@ func newApp(p process.Process) *cli.App {
 		Version: currentVersion(),
 		Flags:   append(assessFlags(), lineFlag()),
 		Action:  func(c *cli.Context) error { return assess(c, p) },
-		Commands: []*cli.Command{
-			installCommand(p), uninstallCommand(p), demoCommand(p), replayCommand(p), captureCommand(p),
-			doctorCommand(p), statusCommand(p), statuslineCommand(p), historyCommand(p), routeCommand(p),
-			checkpointCommand(p), pinCommand(p), logCommand(p), recallCommand(p), gcCommand(p),
-			configCommand(p), schemaCommand(p), completionCommand(p), hookCommand(p), mcpCommand(p), relayCommand(p),
-		},
-		Reader: p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
+		Reader:  p.Stdin, Writer: p.Stdout, ErrWriter: p.Stderr,
 		OnUsageError:   usageError,
 		ExitErrHandler: func(*cli.Context, error) {}, // only main exits
 	}
+	addCommands(app, commandGroups(p))
 	for _, command := range app.Commands {
 		command.OnUsageError, command.HideHelpCommand = usageError, true
 		if command.ArgsUsage == "" {

@@ -137,3 +137,14 @@ func printJSON(p process.Process, value any) error {
 	}
 	return err
 }
+
+// inSession is the action of a command that is about one session.
+func inSession(p process.Process, do func(*cli.Context, *engine.Session) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		s, err := openSession(c, p)
+		if err != nil {
+			return err
+		}
+		return do(c, s)
+	}
+}

@@ -44,7 +44,27 @@ func printEntries(out io.Writer, entries []engine.Entry) error {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	printLastInventory(out, entries)
+	return nil
+}
+
+// printLastInventory says what the last of the compactions kept and cut, if it had a full checkpoint.
+func printLastInventory(out io.Writer, entries []engine.Entry) {
+	for _, e := range slices.Backward(entries) {
+		if !e.IsCompaction() {
+			continue
+		}
+		if e.Inventory != nil {
+			fmt.Fprintln(out, "\nThe checkpoint of the last compaction (`recall` finds what it cut):")
+			for _, row := range e.Inventory.Rows() {
+				fmt.Fprintf(out, "  %-11s %s\n", row[0], row[1])
+			}
+		}
+		return
+	}
 }
 
 func notes(e engine.Entry) string {

@@ -10,8 +10,9 @@ import (
 	"should-compact/internal/jsonc"
 )
 
-// Set works out the change to the user's file that gives a setting what was typed for it.
-func Set(path, key, typed string) (disk.Change, error) {
+// Set works out the change to a file that gives a setting what was typed for it.
+// Unless it is the user's own file, it refuses what a project may not set.
+func Set(path, key, typed string, usersOwn bool) (disk.Change, error) {
 	f, err := fieldNamed(new(defaults()).fields(), key)
 	if err != nil {
 		return disk.Change{}, err
@@ -22,6 +23,12 @@ func Set(path, key, typed string) (disk.Change, error) {
 	if err := f.value.set(typed); err != nil {
 		return disk.Change{}, fmt.Errorf("%s: %w", key, err)
 	}
+	switch {
+	case !usersOwn && f.personal:
+		return disk.Change{}, fmt.Errorf("%s is only allowed in your own config.jsonc, not in a project's file", key)
+	case !usersOwn && f.optIn && f.value.get() == true:
+		return disk.Change{}, fmt.Errorf("a project's file can turn %s off, but not on", key)
+	}
 	value, err := json.Marshal(f.value.get())
 	if err != nil {
 		return disk.Change{}, err
@@ -29,7 +36,7 @@ func Set(path, key, typed string) (disk.Change, error) {
 	return edit(path, func(d *jsonc.Document) error { return d.Set(string(value), key) })
 }
 
-// Unset works out the change that takes a setting out of the user's file. A key that is there can always be removed.
+// Unset works out the change that takes a setting out of a file. A key that is there can always be removed.
 func Unset(path, key string) (disk.Change, error) {
 	return edit(path, func(d *jsonc.Document) error {
 		if slices.Contains(d.Keys(), key) {

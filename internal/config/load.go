@@ -183,13 +183,14 @@ type Entry struct {
 	Value    any    `json:"value"`
 	Source   string `json:"source"`
 	Variable string `json:"variable"`
+	Group    Group  `json:"group"`
 }
 
 // Entries lists every setting.
 func (s Settings) Entries() []Entry {
 	var entries []Entry
 	for _, f := range s.fields() {
-		entry := Entry{Key: f.key, Value: f.value.get(), Source: "default", Variable: Variable(f.key)}
+		entry := Entry{Key: f.key, Value: f.value.get(), Source: "default", Variable: Variable(f.key), Group: f.group}
 		if source, set := s.Sources[f.key]; set {
 			entry.Source = source.Name
 		}

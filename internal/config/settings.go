@@ -103,41 +103,61 @@ type field struct {
 	personal bool
 	// optIn settings change what the model is sent, so a project's file can turn them off but not on.
 	optIn bool
+	// group is the heading that it is listed under.
+	group Group
+}
+
+// A Group is a heading in a list of settings.
+type Group string
+
+const (
+	timingGroup    Group = "When to compact"
+	keepingGroup   Group = "What a compaction keeps"
+	switchesGroup  Group = "Switches"
+	opinionGroup   Group = "A second opinion"
+	routingGroup   Group = "Routing and models"
+	archivingGroup Group = "The archive"
+	pruningGroup   Group = "Pruning"
+)
+
+// Groups returns the headings, with those that most people need first.
+func Groups() []Group {
+	return []Group{timingGroup, keepingGroup, switchesGroup, opinionGroup, routingGroup, archivingGroup, pruningGroup}
 }
 
 func (s *Settings) fields() []field {
 	return []field{
-		{key: "enabled", value: (*toggle)(&s.Enabled)},
-		{key: "dry_run", value: (*toggle)(&s.DryRun)},
-		{key: "quiet", value: (*toggle)(&s.Quiet)},
-		{key: "wall", value: &s.Wall},
-		{key: "budget", value: &s.Budget},
-		{key: "threshold", value: &s.Threshold},
-		{key: "keep", value: &s.Keep},
-		{key: "summary", value: (*toggle)(&s.Summary)},
-		{key: "note", value: (*toggle)(&s.Note), personal: true},
-		{key: "restore_chars", value: &s.RestoreChars},
-		{key: "history", value: (*toggle)(&s.History)},
-		{key: "idle", value: &s.Idle},
-		{key: "cold", value: (*toggle)(&s.Cold)},
-		{key: "cooldown", value: &s.Cooldown},
-		{key: "model_strong", value: (*text)(&s.ModelStrong), personal: true},
-		{key: "model_cheap", value: (*text)(&s.ModelCheap), personal: true},
-		{key: "model_long_context", value: (*text)(&s.ModelLongContext), personal: true},
-		{key: "model_default", value: (*text)(&s.ModelDefault), personal: true},
-		{key: "models", value: &s.Models, personal: true},
-		{key: "scorer", value: (*text)(&s.Scorer), personal: true},
-		{key: "scorer_model", value: (*text)(&s.ScorerModel), personal: true},
-		{key: "timeout", value: &s.Timeout},
-		{key: "archive", value: (*toggle)(&s.Archive), optIn: true},
-		{key: "archive_over", value: &s.ArchiveOver},
-		{key: "archive_megabytes", value: &s.ArchiveMegabytes, personal: true},
-		{key: "prune", value: (*toggle)(&s.Prune), optIn: true},
-		{key: "prune_on_idle", value: &s.PruneOnIdle},
-		{key: "prune_on_tool", value: &s.PruneOnTool},
-		{key: "prune_protect", value: &s.PruneProtect},
-		{key: "prune_model", value: (*text)(&s.PruneModel), personal: true},
-		{key: "prune_fallbacks", value: &s.PruneFallbacks, personal: true},
-		{key: "chars_per_token", value: &s.CharsPerToken},
+		{key: "enabled", group: switchesGroup, value: (*toggle)(&s.Enabled)},
+		{key: "dry_run", group: switchesGroup, value: (*toggle)(&s.DryRun)},
+		{key: "quiet", group: switchesGroup, value: (*toggle)(&s.Quiet)},
+		{key: "wall", group: timingGroup, value: &s.Wall},
+		{key: "budget", group: timingGroup, value: &s.Budget},
+		{key: "threshold", group: timingGroup, value: &s.Threshold},
+		{key: "keep", group: keepingGroup, value: &s.Keep},
+		{key: "summary", group: keepingGroup, value: (*toggle)(&s.Summary)},
+		{key: "note", group: keepingGroup, value: (*toggle)(&s.Note), personal: true},
+		{key: "restore_chars", group: keepingGroup, value: &s.RestoreChars},
+		{key: "history", group: switchesGroup, value: (*toggle)(&s.History)},
+		{key: "idle", group: timingGroup, value: &s.Idle},
+		{key: "cold", group: timingGroup, value: (*toggle)(&s.Cold)},
+		{key: "cooldown", group: timingGroup, value: &s.Cooldown},
+		{key: "model_strong", group: routingGroup, value: (*text)(&s.ModelStrong), personal: true},
+		{key: "model_cheap", group: routingGroup, value: (*text)(&s.ModelCheap), personal: true},
+		{key: "model_long_context", group: routingGroup, value: (*text)(&s.ModelLongContext), personal: true},
+		{key: "model_default", group: routingGroup, value: (*text)(&s.ModelDefault), personal: true},
+		{key: "models", group: routingGroup, value: &s.Models, personal: true},
+		{key: "scorer", group: opinionGroup, value: (*text)(&s.Scorer), personal: true},
+		{key: "scorer_model", group: opinionGroup, value: (*text)(&s.ScorerModel), personal: true},
+		{key: "timeout", group: opinionGroup, value: &s.Timeout},
+		{key: "archive", group: archivingGroup, value: (*toggle)(&s.Archive), optIn: true},
+		{key: "archive_over", group: archivingGroup, value: &s.ArchiveOver},
+		{key: "archive_megabytes", group: archivingGroup, value: &s.ArchiveMegabytes, personal: true},
+		{key: "prune", group: pruningGroup, value: (*toggle)(&s.Prune), optIn: true},
+		{key: "prune_on_idle", group: pruningGroup, value: &s.PruneOnIdle},
+		{key: "prune_on_tool", group: pruningGroup, value: &s.PruneOnTool},
+		{key: "prune_protect", group: pruningGroup, value: &s.PruneProtect},
+		{key: "prune_model", group: pruningGroup, value: (*text)(&s.PruneModel), personal: true},
+		{key: "prune_fallbacks", group: pruningGroup, value: &s.PruneFallbacks, personal: true},
+		{key: "chars_per_token", group: routingGroup, value: &s.CharsPerToken},
 	}
 }

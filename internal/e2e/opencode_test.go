@@ -375,3 +375,12 @@ func TestOpenCodeAsksASmallModelForAnOpinion(t *testing.T) {
 		o.expect(strings.Join(o.model.asides, ""), `"haiku"`, "Judge whether the moment")
 	})
 }
+
+func TestOpenCodePinsByCommand(t *testing.T) {
+	o := newOpenCode(t, "SHOULD_COMPACT_TEST_OPENCODE", true)
+	o.model.script(done)
+	o.start()
+	o.prompt("Hello.")
+	o.call(http.MethodPost, o.session+"/command", tt.Object{"name": "compact-pin", "text": "Staging is juniper."})
+	o.eventually("the pin", func() bool { return strings.Contains(o.run(o.binary, "log"), "CONSTRAINT: Staging is juniper.") })
+}

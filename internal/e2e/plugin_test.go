@@ -217,3 +217,16 @@ func TestClaudeLowersALargeBudgetWithinTheFirstTurn(t *testing.T) {
 		t.Errorf("compacted after step %d; want 11", got.after)
 	}
 }
+
+func TestClaudePinsByCommandAndSaysWhatACompactionKept(t *testing.T) {
+	c := newClaude(t, currentClaude, "SHOULD_COMPACT_IDLE=off")
+	c.model.script(c.finishAt(100_000), done)
+	c.start(small)
+	c.prompt("/compact-pin Staging is <juniper>.", "Fix the total and commit.", "/compact", "Go on.", "/compact-status")
+	c.expect(c.run(c.binary, "checkpoint", "--full"), "CONSTRAINT: Staging is <juniper>.")
+	c.expect(c.model.lastRequest(), "Pinned facts", "juniper")
+	output, _ := c.shown()
+	const kept = "1 request, 1 answer, 1 rule, 1 file"
+	c.expect(output, "Pinned for every later checkpoint", kept)
+	c.expect(c.run(c.binary, "history"), kept)
+}

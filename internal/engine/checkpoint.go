@@ -116,7 +116,8 @@ func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text str
 	if state.Threshold > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}
-	return r.short, s.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), nil
+	text, _ = s.fullCheckpoint(r, checkpoint.Options{Tokens: keep})
+	return r.short, text, nil
 }
 
 // readInFull reads the session with its contents.
@@ -137,11 +138,11 @@ func (s *Session) readInFull() (reading, error) {
 }
 
 // fullCheckpoint asks the disk, unless the moment that is meant is past, and writes the full checkpoint.
-func (s *Session) fullCheckpoint(r reading, options checkpoint.Options) string {
+func (s *Session) fullCheckpoint(r reading, options checkpoint.Options) (string, checkpoint.Inventory) {
 	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, s.recallHint()
 	if s.options.Line == 0 {
 		state, _ := s.state() // it has the folder of a session whose messages do not name it
 		options.Disk = workspace.Read(cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
 	}
-	return r.Full(options)
+	return r.FullWithInventory(options)
 }

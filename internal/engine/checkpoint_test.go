@@ -99,7 +99,7 @@ func TestAnyCheckpointFitsAndAccountsForEveryRequest(t *testing.T) {
 		transcript, requests := randomSession(dice)
 		s, room := open(t, transcript.File(t)), 2000+dice.IntN(1<<(10+dice.IntN(7)))
 		r, err := s.readInFull()
-		text := s.fullCheckpoint(r, checkpoint.Options{Tokens: room})
+		text, _ := s.fullCheckpoint(r, checkpoint.Options{Tokens: room})
 		if err != nil || text == "" || r.Tokens(text) > room {
 			t.Fatalf("seed %d: %d tokens for a room of %d: %v", seed, r.Tokens(text), room, err)
 		}

@@ -90,7 +90,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 			Kind: store.Compaction, Origin: cmp.Or(expected.Origin, store.ByHost), Unseen: unseen,
 			Kept: expected.Kept, NoSummary: expected.Kept > 0 && !expected.Summarised,
 			Tokens: expected.Tokens, Score: &expected.Score, Model: expected.Model,
-			Messages: cmp.Or(messages, expected.Messages),
+			Messages: cmp.Or(messages, expected.Messages), Inventory: expected.Inventory,
 		}
 		if !unseen {
 			entry.Milliseconds = new(now.Sub(expected.At).Milliseconds())
@@ -98,6 +98,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 		last = store.Compacted{
 			At: now, Offset: disk.Size(s.Transcript), Awaits: landing.Twin,
 			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept, NoSummary: entry.NoSummary,
+			Inventory: entry.Inventory,
 		}
 		previous = state.Compacted.At
 		state.Land(last)

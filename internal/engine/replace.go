@@ -159,7 +159,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	}
 	const leastKeep = 2000
 	options, size := x.optionsFor(c, r), c.Moment.Size
-	text := x.fullCheckpoint(r, options)
+	text, inventory := x.fullCheckpoint(r, options)
 	kept := r.Tokens(text)
 	switch {
 	case text == "", options.Tokens < leastKeep, size > 0 && kept+unanswered(c.tail) > size*3/4:
@@ -171,6 +171,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	x.logError(x.remember(lists.Facts()))
 	offer := x.expected(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
+	offer.Inventory = &inventory
 	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.HasAbility(protocol.CanRunHooks)
 	note := x.noteRequest(c)
 	err = x.update(func(state *store.State) {

@@ -25,7 +25,8 @@ func (x *exchange) restoreAfterRewind() error {
 	}
 	state, _ := x.state() // without it the window is guessed
 	keep := withinFreeRoom(x.keep(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
-	x.reply.AddText(protocol.Restore, x.fullCheckpoint(r, checkpoint.Options{Tokens: min(keep, mostTokens)}))
+	text, _ := x.fullCheckpoint(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
+	x.reply.AddText(protocol.Restore, text)
 	x.notify("The rewind took the checkpoint away, so it has been put back.")
 	return nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"should-compact/internal/checkpoint"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -54,6 +55,8 @@ type LastCompaction struct {
 	Time   time.Time    `json:"time"`
 	Origin store.Origin `json:"origin"`
 	Tokens int          `json:"tokens"`
+	// Inventory is nil if it had no full checkpoint.
+	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
 }
 
 // SecondOpinion says how the scorer has been used.
@@ -96,7 +99,7 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 	pruned, _ := s.files.Pruned() // as with the state
 	status.Pruned, status.ToPrune = pruned.Totals()
 	if last := state.Compacted; !last.At.IsZero() {
-		status.LastCompaction = &LastCompaction{last.At, last.Origin, last.Tokens}
+		status.LastCompaction = &LastCompaction{last.At, last.Origin, last.Tokens, last.Inventory}
 	}
 	if startsAtCompaction(tail.Tail) && j.Moment.Size == 0 {
 		for _, step := range tail.Steps {

@@ -22,7 +22,8 @@ func (s Status) StatusLine(painter style.Painter) string {
 		return painter.Paint(style.Muted, "ctx just compacted")
 	}
 	line := gauge(m.Size, cmp.Or(m.Limits.Budget, m.Limits.Wall))
-	if m.Size > 0 {
+	// Under the budget a verdict would read as advice to compact.
+	if m.Size > 0 && m.Size >= m.Limits.Budget {
 		line += fmt.Sprintf(" · %d/10 %s", s.Assessment.Score, s.Assessment.Verdict)
 	}
 	colour, outlook := style.Yellow, "holding for a seam"
@@ -89,11 +90,18 @@ func (s Status) Table() string {
 		{"cooldown", s.Cooldown},
 		{"dry run", choose(s.DryRun, "on", "off")},
 		{"last compaction", last},
+	}
+	if c := s.LastCompaction; c != nil && c.Inventory != nil {
+		for _, row := range c.Inventory.Rows() {
+			rows = append(rows, [2]string{"  " + row[0], row[1]})
+		}
+	}
+	rows = append(rows, [][2]string{
 		{"pruned", plain.Count(s.Pruned.Results, "result") + ", " + tokens.Short(s.Pruned.Tokens) + " tokens saved" +
 			choose(s.ToPrune.Results > 0,
 				fmt.Sprintf("; %d more marked (%s tokens)", s.ToPrune.Results, tokens.Short(s.ToPrune.Tokens)), "")},
 		{"session", s.Session + choose(s.Model != "", " on "+s.Model, "")},
-	}
+	}...)
 	if s.SecondOpinion != nil {
 		rows = slices.Insert(rows, 2, [2]string{"second opinion", s.SecondOpinion.String()})
 	}

@@ -81,10 +81,25 @@ func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
 		if r, err := x.readInFull(); err == nil { // the short one has reported any fault
 			keep = withinFreeRoom(shrinking(keep, before), freeRoom(r, &state))
-			short = cmp.Or(x.fullCheckpoint(r, checkpoint.Options{Tokens: keep}), short)
+			if full, inventory := x.fullCheckpoint(r, checkpoint.Options{Tokens: keep}); full != "" {
+				x.logError(x.keepInventory(inventory))
+				return x.restore(full)
+			}
 		}
 	}
 	return x.restore(short)
+}
+
+// keepInventory adds to a compaction that has been recorded what the checkpoint after its summary holds.
+func (x *exchange) keepInventory(inventory checkpoint.Inventory) error {
+	state, err := x.state()
+	if err != nil || x.Settings.DryRun || x.Process.Now().Sub(state.Compacted.At) > store.MaxStartTime {
+		return err
+	}
+	if x.Settings.History {
+		err = x.store.AddInventory(x.ID, inventory)
+	}
+	return errors.Join(err, x.update(func(state *store.State) { state.Compacted.Inventory = &inventory }))
 }
 
 // restore has a text added to the conversation, or saves it to be added to each request.

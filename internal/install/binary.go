@@ -1,9 +1,11 @@
 package install
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -78,10 +80,28 @@ func IsOnPath() bool {
 
 // WarnIfNotOnPath returns a paragraph for a plan's report, or "".
 func WarnIfNotOnPath() string {
-	if IsOnPath() {
-		return ""
+	if !IsOnPath() {
+		return "\nWarning: there is no " + Product + " on the PATH, so nothing happens until you put it there.\n"
 	}
-	return "\nWarning: there is no " + Product + " on the PATH, so nothing happens until you put it there.\n"
+	if found, _ := exec.LookPath(Product); needsShell(found) { // it has just been found
+		return "\nWarning: " + shimFault(found) + ". To mend that, " + shimFix() + ".\n"
+	}
+	return ""
+}
+
+// needsShell reports whether a program is a script of Windows, which is all that npm puts on the PATH there.
+func needsShell(program string) bool {
+	return slices.Contains([]string{".cmd", ".bat", ".ps1"}, strings.ToLower(filepath.Ext(program)))
+}
+
+func shimFault(shim string) string {
+	return "the PATH leads to " + shim + ", which a plugin cannot start, as it uses no shell"
+}
+
+func shimFix() string {
+	self, _ := os.Executable() // the fix is still of use without it
+	return "copy " + cmp.Or(self, Product+".exe") + " to a folder that comes earlier in the PATH, " +
+		"or run `should-compact install --on-path=false`"
 }
 
 // stableName prefers the link that the program was started through: a package

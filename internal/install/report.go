@@ -100,7 +100,12 @@ func (r *Report) CheckPath() bool {
 			"put the binary in a folder of the PATH")
 		return false
 	}
-	if found, _ := exec.LookPath(Product); isNPMLauncher(found) { // it has just been found
+	found, _ := exec.LookPath(Product) // it has just been found
+	if needsShell(found) {
+		r.Fault("path", shimFault(found), shimFix())
+		return false
+	}
+	if isNPMLauncher(found) {
 		r.Note("path", "%s is npm's launcher, so each call starts Node first; a binary that is registered by "+
 			"its full path, or that is on the PATH itself, is faster", found)
 	} else {
@@ -111,5 +116,5 @@ func (r *Report) CheckPath() bool {
 
 func isNPMLauncher(path string) bool {
 	target, _ := filepath.EvalSymlinks(path) // it has just been found
-	return slices.Contains([]string{".js", ".cmd"}, filepath.Ext(target))
+	return filepath.Ext(target) == ".js"
 }

@@ -27,7 +27,7 @@ const (
 const (
 	Decision   = "decision"
 	Compaction = "compaction"
-	// audit adds Dropped to the session's latest compaction.
+	// audit adds Dropped or Inventory to the session's latest compaction.
 	audit = "audit"
 )
 
@@ -67,6 +67,8 @@ type Entry struct {
 	// Kept is the tokens of the full checkpoint, and NoSummary is set if that was all.
 	Kept      int  `json:"kept,omitzero"`
 	NoSummary bool `json:"no_summary,omitzero"`
+	// Inventory counts what the full checkpoint kept and cut.
+	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
 	// Milliseconds is how long the compaction took.
 	Milliseconds *int64 `json:"ms,omitzero"`
 
@@ -99,6 +101,11 @@ func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl
 // Audit records what the summary of a session's latest compaction dropped.
 func (s Store) Audit(session string, dropped map[string]checkpoint.Share) error {
 	return s.Record(Entry{Kind: audit, Session: session, Dropped: dropped})
+}
+
+// AddInventory records what the checkpoint that followed a session's latest summary holds.
+func (s Store) AddInventory(session string, inventory checkpoint.Inventory) error {
+	return s.Record(Entry{Kind: audit, Session: session, Inventory: &inventory})
 }
 
 // Record adds an entry to the history.
@@ -164,7 +171,7 @@ func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
 		default:
 			for i, earlier := range slices.Backward(entries) {
 				if earlier.Kind == Compaction && earlier.Session == entry.Session && earlier.Agent == "" {
-					entries[i].Dropped = entry.Dropped
+					entries[i].amend(entry)
 					break
 				}
 			}
@@ -175,3 +182,11 @@ func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
 
 // IsCompaction tells a compaction from a decision.
 func (e Entry) IsCompaction() bool { return e.Kind == Compaction }
+
+func (e *Entry) amend(audit Entry) {
+	if audit.Inventory != nil {
+		e.Inventory = audit.Inventory
+	} else {
+		e.Dropped = audit.Dropped
+	}
+}

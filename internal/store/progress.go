@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"should-compact/internal/checkpoint"
+)
 
 // Progress is how far a session's compactions have come. Each goes through some of these, in order:
 //
@@ -104,6 +108,8 @@ type Expected struct {
 	// Summarised is set if that goes after the host's summary.
 	Kept       int  `json:"kept,omitzero"`
 	Summarised bool `json:"summarised,omitzero"`
+	// Inventory counts what the full checkpoint kept and cut.
+	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
 	// Messages counts those that the checkpoint stands for.
 	Messages int `json:"messages,omitzero"`
 	// RunsHooks is set when the plugin will run the host's hooks, and then call the summary off.
@@ -118,6 +124,8 @@ type Compacted struct {
 	Kept   int       `json:"kept,omitzero"`
 	// NoSummary is set when a checkpoint was all that it got.
 	NoSummary bool `json:"no_summary,omitzero"`
+	// Inventory counts what the full checkpoint kept and cut.
+	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
 	// Awaits is the second of the two events that report it, until that arrives.
 	Awaits string `json:"awaits,omitzero"`
 	// Offset is the size of the transcript then, and Base the size of the

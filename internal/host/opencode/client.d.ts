@@ -131,6 +131,7 @@ export interface TerminalV1 {
   ui: {
     toast(toast: { title: string; message: string }): void;
     dialog: { replace(render: () => unknown): void; setSize(size: string): void };
+    DialogPrompt(props: { title: string; onConfirm(typed: string): void }): unknown;
     DialogAlert(props: { title: string; message: string }): unknown;
   };
 }

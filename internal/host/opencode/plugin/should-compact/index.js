@@ -103,12 +103,15 @@ async function setup(ctx) {
     for (const [name, description] of [
       ["compact-status", "Show whether this is a good time to compact"],
       ["compact-now", "Compact now, carrying a checkpoint across"],
+      ["compact-pin", "Keep a fact in every later checkpoint"],
     ]) {
-      const execute = safely(async (/** @type {{ sessionID: string }} */ { sessionID }) => {
-        const actions = await relay.send(sessionID, { type: "command", name });
-        const text = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
-        if (!first(actions, "compact")) await relay.host.show(sessionID, "text", text);
-      });
+      const execute = safely(
+        async (/** @type {{ sessionID: string, prompt?: { text: string } }} */ { sessionID, prompt }) => {
+          const actions = await relay.send(sessionID, { type: "command", name, text: prompt?.text });
+          const text = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
+          if (!first(actions, "compact")) await relay.host.show(sessionID, "text", text);
+        },
+      );
       editor.add({ name, description, execute });
     }
   });

@@ -14,11 +14,20 @@ async function tui(api) {
   // The server half hears the same event, and has to note the last reply first.
   api.event.on("session.idle", ({ properties }) => setTimeout(refresh, refreshDelay, properties.sessionID, cwd));
 
-  /** @param {string} name */
-  async function command(name) {
+  /**
+   * @param {string} name
+   * @param {string} [text]
+   * @returns {Promise<unknown>}
+   */
+  async function command(name, text) {
     const session = api.route.current.params?.sessionID;
     if (!session) return api.ui.toast({ title, message: "Open a session first." });
-    const actions = await run({ type: "command", name, session, cwd });
+    if (name === "compact-pin" && text === undefined) {
+      // A command takes no arguments here.
+      const onConfirm = safely((/** @type {string} */ typed) => command(name, typed));
+      return api.ui.dialog.replace(() => api.ui.DialogPrompt({ title: "The fact to pin", onConfirm }));
+    }
+    const actions = await run({ type: "command", name, text, session, cwd });
     const message = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
     if (!first(actions, "compact")) {
       api.ui.dialog.replace(() => api.ui.DialogAlert({ title, message }));
@@ -32,6 +41,7 @@ async function tui(api) {
   const commands = Object.entries({
     "compact-status": "Show whether this is a good time to compact",
     "compact-now": "Compact now, carrying a checkpoint across",
+    "compact-pin": "Keep a fact in every later checkpoint",
   }).map(([name, title]) => ({ name, title, namespace: "palette", slashName: name, run: safely(() => command(name)) }));
   api.keymap.registerLayer({ commands });
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -14,6 +15,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/engine"
 	"should-compact/internal/host/hosts"
+	"should-compact/internal/install"
 	"should-compact/internal/plain"
 	"should-compact/internal/process"
 )
@@ -25,14 +27,15 @@ func configCommand(p process.Process) *cli.Command {
 		ArgsUsage: "[set KEY VALUE | unset KEY]",
 		Description: "Later ones win: defaults, what install implies, config.jsonc in the state folder, the\n" +
 			"project's .claude/should-compact.jsonc, SHOULD_COMPACT_* variables, flags.\n" +
-			"set and unset edit the first of those files, and keep its comments.\n\n" +
+			"set and unset edit the first of those files, or the project's, and keep its comments.\n\n" +
 			examples("should-compact config", "SHOULD_COMPACT_BUDGET=100k should-compact config --json",
 				"should-compact config set budget 70%", `should-compact config set budget '{"opus": "300k"}'`,
-				"should-compact config unset budget"),
-		Flags: slices.Concat(settingFlags(), sessionFlags(), []cli.Flag{hostFlag("the `AGENT`"), jsonFlag()}),
+				"should-compact config set --scope project idle off", "should-compact config unset budget"),
+		Flags: slices.Concat(settingFlags(), sessionFlags(), []cli.Flag{hostFlag("the `AGENT`"), jsonFlag(),
+			&cli.StringFlag{Name: "scope", Value: "user", Usage: "the `SCOPE` of the file to edit: user or project"}}),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return editConfig(p, c.Args().Slice())
+				return editConfig(p, install.Scope(c.String("scope")), c.Args().Slice())
 			}
 			project, err := projectOf(c, p)
 			if err != nil {
@@ -41,26 +44,40 @@ func configCommand(p process.Process) *cli.Command {
 			if c.Bool("json") {
 				return printJSON(p, project.Settings.Entries())
 			}
-			table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "SETTING\tVALUE\tSOURCE")
-			for _, entry := range project.Settings.Entries() {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Key, plain.Line(showValue(entry.Value), 60),
-					plain.Text(entry.Source))
-			}
-			return table.Flush()
+			return printSettings(p.Stdout, project.Settings.Entries())
 		},
 	}
 }
 
-func editConfig(p process.Process, words []string) (err error) {
+func printSettings(out io.Writer, entries []config.Entry) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SETTING\tVALUE\tSOURCE")
+	for _, group := range config.Groups() {
+		fmt.Fprintf(table, "\t\t\n# %s\t\t\n", group)
+		for _, entry := range entries {
+			if entry.Group == group {
+				value := plain.Line(showValue(entry.Value), 60)
+				fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Key, value, plain.Text(entry.Source))
+			}
+		}
+	}
+	return table.Flush()
+}
+
+func editConfig(p process.Process, scope install.Scope, words []string) (err error) {
 	project, _ := engine.OpenProject(p, "", engine.Options{}) // this may be what mends a broken config
 	path := project.UserFile()
+	if scope == install.Project {
+		path = config.ProjectFile(project.Client.Dir)
+	}
 	var change disk.Change
 	switch {
+	case scope != install.User && scope != install.Project:
+		return fmt.Errorf("--scope: %q is not user or project, which are the two files of settings", scope)
 	case path == "":
 		return errors.New("there is no home folder; set HOME or SHOULD_COMPACT_HOME")
 	case words[0] == "set" && len(words) == 3:
-		change, err = config.Set(path, words[1], words[2])
+		change, err = config.Set(path, words[1], words[2], scope == install.User)
 	case words[0] == "unset" && len(words) == 2:
 		change, err = config.Unset(path, words[1])
 	default:

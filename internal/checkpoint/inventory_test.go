@@ -1,0 +1,30 @@
+package checkpoint
+
+import (
+	"strings"
+	"testing"
+
+	"should-compact/session"
+)
+
+func TestTheInventoryCountsWhatTheTextHas(t *testing.T) {
+	var r Record
+	for line, step := range []session.Step{
+		{Kind: session.Prompt, Text: "Read this log: " + strings.Repeat("a line of it\n", 5000)},
+		{Kind: session.Reply, Text: "I have read it."},
+		{Kind: session.Prompt, Text: "Fix it."},
+		{Kind: session.Reply, Text: "Fixed."},
+	} {
+		step.Line = line + 1
+		r.Add(step)
+	}
+	for tokens, want := range map[int]Inventory{
+		50_000: {Requests: Tally{Whole: 2}, Answers: Tally{Whole: 2}},
+		3000:   {Requests: Tally{Whole: 1, Shortened: 1}, Answers: Tally{Whole: 2}},
+	} {
+		text, got := r.FullWithInventory(Options{Tokens: tokens})
+		if got != want || strings.Count(text, "left out here") != want.Requests.Shortened {
+			t.Errorf("in %d tokens: %+v", tokens, got)
+		}
+	}
+}
