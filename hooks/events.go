@@ -27,13 +27,13 @@ func handlerFor(event claude.Event) func(*engine.Session, Payload) (Reply, error
 	case claude.PostToolBatch:
 		return postToolBatch
 	case claude.PostModelSwitch:
-		return func(s *engine.Session, p Payload) (Reply, error) { return Reply{}, s.ModelChanged(p.ToModel) }
+		return func(s *engine.Session, p Payload) (Reply, error) { return Reply{}, s.Tracker().ModelChanged(p.ToModel) }
 	}
 	return nil
 }
 
 func preCompact(s *engine.Session, payload Payload) (Reply, error) {
-	j, err := s.Gate(payload.ask())
+	j, err := s.Gate().Answer(payload.ask())
 	if errors.Is(err, engine.ErrAnswered) {
 		return Reply{}, nil
 	} else if err != nil {
@@ -53,31 +53,31 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 }
 
 func postCompact(s *engine.Session, payload Payload) (Reply, error) {
-	_, err := s.Compacted(payload.landing(claude.SessionStart))
+	_, err := s.Tracker().Compacted(payload.landing(claude.SessionStart))
 	return Reply{}, err
 }
 
 func sessionStart(s *engine.Session, payload Payload) (Reply, error) {
 	switch payload.Source {
 	case "startup":
-		return Reply{}, s.Started(engine.Launched)
+		return Reply{}, s.Tracker().Started(engine.Launched)
 	case "resume":
-		return Reply{}, s.Started(engine.Resumed)
+		return Reply{}, s.Tracker().Started(engine.Resumed)
 	case "fork":
-		return Reply{}, s.Started(engine.Forked)
+		return Reply{}, s.Tracker().Started(engine.Forked)
 	case "compact":
-		restoration, err := s.Compacted(payload.landing(claude.PostCompact))
+		restoration, err := s.Tracker().Compacted(payload.landing(claude.PostCompact))
 		if restoration == "" {
 			return Reply{}, err
 		}
 		return Reply{Output: forEvent(claude.SessionStart, "additionalContext", restoration)}, err
 	}
-	return Reply{}, s.Started(engine.Cleared)
+	return Reply{}, s.Tracker().Started(engine.Cleared)
 }
 
 // stop never blocks.
 func stop(s *engine.Session, payload Payload) (Reply, error) {
-	j, advice, err := s.Stopped(payload.turnEnd(), payload.model())
+	j, advice, err := s.Tracker().Stopped(payload.turnEnd(), payload.model())
 	reply := Reply{Judgement: &j}
 	if advice != "" {
 		reply.Output = tell(advice)
@@ -93,7 +93,7 @@ func postToolUse(s *engine.Session, payload Payload) (Reply, error) {
 		return Reply{}, nil
 	}
 	response := claude.ParseResponse(payload.ToolUseID, payload.ToolName, payload.ToolInput, payload.ToolResponse)
-	stub, err := s.Archive(&response.Call)
+	stub, err := s.Results().Archive(&response.Call)
 	if stub == "" {
 		return Reply{}, err
 	}
@@ -107,7 +107,7 @@ func postToolBatch(s *engine.Session, payload Payload) (Reply, error) {
 			calls = append(calls, call.ID)
 		}
 	}
-	return Reply{}, s.StepEnded(payload.PromptID, calls, payload.model())
+	return Reply{}, s.Tracker().StepEnded(payload.PromptID, calls, payload.model())
 }
 
 // tell returns a reply that shows the user a line which the model does not get.

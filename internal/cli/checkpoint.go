@@ -23,14 +23,14 @@ func checkpointCommand(p process.Process) *cli.Command {
 			if c.Bool("full") {
 				return printFullCheckpoint(c, p, s)
 			}
-			checkpoint, err := s.Checkpoint()
+			checkpoint, err := s.Checkpoints().Short()
 			if err != nil {
 				return err
 			}
 			if c.Bool("json") {
 				return printJSON(p, checkpoint)
 			}
-			if text := s.Restoration(checkpoint); text != "" {
+			if text := s.Checkpoints().Restoration(checkpoint); text != "" {
 				fmt.Fprintln(p.Stdout, text)
 			} else {
 				fmt.Fprintln(p.Stderr, "Nothing would be restored.")
@@ -45,7 +45,7 @@ func checkpointCommand(p process.Process) *cli.Command {
 }
 
 func printFullCheckpoint(c *cli.Context, p process.Process, s *engine.Session) error {
-	lists, text, err := s.FullCheckpoint()
+	lists, text, err := s.Checkpoints().Full()
 	switch {
 	case err != nil:
 		return err

@@ -12,6 +12,9 @@ import (
 	"should-compact/session"
 )
 
+// Checkpoints builds the checkpoints of a session.
+type Checkpoints struct{ *Session }
+
 // A reading is the session as a checkpoint needs it.
 type reading struct {
 	*checkpoint.Record
@@ -26,16 +29,16 @@ func (r reading) short() checkpoint.Checkpoint {
 	return c
 }
 
-// Checkpoint builds the session's short checkpoint, and writes nothing. When either
+// Short builds the session's short checkpoint, and writes nothing. When either
 // the transcript or the log cannot be read, it returns what the other holds
 // along with the error.
-func (s *Session) Checkpoint() (checkpoint.Checkpoint, error) {
-	r, err := s.readRecord(s.ReadOptions(), nil)
+func (cp Checkpoints) Short() (checkpoint.Checkpoint, error) {
+	r, err := cp.readRecord(cp.ReadOptions(), nil)
 	return r.short(), err
 }
 
 // readRecord reads the session into a record, which leaves out the results that are pruned.
-func (s *Session) readRecord(options host.ReadOptions, pruned map[string]bool) (reading, error) {
+func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]bool) (reading, error) {
 	r := reading{Record: &checkpoint.Record{Pruned: pruned}}
 	var gone withdrawn
 	add, wait := r.Add, func() {}
@@ -51,22 +54,22 @@ func (s *Session) readRecord(options host.ReadOptions, pruned map[string]bool) (
 		begin()
 	}
 	begin()
-	gaps, readErr := s.read(options, func(step session.Step) bool { return add(step) })
+	gaps, readErr := cp.read(options, func(step session.Step) bool { return add(step) })
 	wait()
 	r.gaps = gaps
-	if s.options.Line > 0 { // subagents' files and the log also hold what came later
+	if cp.options.Line > 0 { // subagents' files and the log also hold what came later
 		return r, readErr
 	}
-	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
-		theirs := s.Project.ReadOptions()
+	if delegator, ok := cp.Host.(host.Delegator); ok && cp.Agent == "" {
+		theirs := cp.Project.ReadOptions()
 		theirs.AsRecorded = true // nobody rewinds a subagent
-		for _, transcript := range delegator.Subagents(s.Transcript) {
+		for _, transcript := range delegator.Subagents(cp.Transcript) {
 			if !gone.started(delegator, transcript) {
-				_, _ = s.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
+				_, _ = cp.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
 			}
 		}
 	}
-	log, logErr := s.logWithout(gone)
+	log, logErr := cp.Facts().logWithout(gone)
 	r.logged = log.Facts()
 	return r, errors.Join(readErr, logErr)
 }
@@ -91,57 +94,57 @@ func alongside(visit func(session.Step) bool) (send func(session.Step) bool, wai
 }
 
 // Restoration returns the text of a short checkpoint, which goes after a host's summary.
-func (s *Session) Restoration(c checkpoint.Checkpoint) string {
-	return c.Render(int(s.Settings.RestoreChars), s.recallHint())
+func (cp Checkpoints) Restoration(c checkpoint.Checkpoint) string {
+	return c.Render(int(cp.Settings.RestoreChars), cp.recallHint())
 }
 
-func (s *Session) recallHint() string {
-	prefix := s.Client.ToolPrefix
+func (cp Checkpoints) recallHint() string {
+	prefix := cp.Client.ToolPrefix
 	return "For what is left out, the tool " + prefix + host.RecallTool + " searches the whole session, and " +
 		prefix + host.FetchTool + " fetches a message or result by its id."
 }
 
-// FullCheckpoint returns the text that would replace the conversation, with its lists, and writes nothing.
-func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text string, err error) {
-	tail, err := s.tail()
+// Full returns the text that would replace the conversation, with its lists, and writes nothing.
+func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, err error) {
+	tail, err := cp.tail()
 	if err != nil {
 		return nil, "", err
 	}
-	state, _ := s.state() // without it the window is guessed
-	r, err := s.readInFull()
+	state, _ := cp.state() // without it the window is guessed
+	r, err := cp.readInFull()
 	if err != nil {
 		return nil, "", err
 	}
-	keep := s.keep(s.judge(tail.Tail, &state).Moment.Limits)
+	keep := cp.keep(cp.judge(tail.Tail, &state).Moment.Limits)
 	if state.Threshold > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}
-	text, _ = s.fullCheckpoint(r, checkpoint.Options{Tokens: keep})
+	text, _ = cp.writeFull(r, checkpoint.Options{Tokens: keep})
 	return r.short, text, nil
 }
 
 // readInFull reads the session with its contents.
-func (s *Session) readInFull() (reading, error) {
+func (cp Checkpoints) readInFull() (reading, error) {
 	// Little stays alive while reading, so the default would collect all the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	pruned := map[string]bool{}
 	// Without the marks nothing is left out.
-	if marks, _ := s.files.Pruned(); s.Settings.Prune && len(marks.Calls) > 0 {
-		p, _ := s.pruning() // a fault comes up again below
+	if marks, _ := cp.files.Pruned(); cp.Settings.Prune && len(marks.Calls) > 0 {
+		p, _ := cp.Results().pruning() // a fault comes up again below
 		for id := range p.Standing(marks.Calls) {
 			pruned[id] = true
 		}
 	}
-	options := s.ReadOptions()
+	options := cp.ReadOptions()
 	options.Contents = true
-	return s.readRecord(options, pruned)
+	return cp.readRecord(options, pruned)
 }
 
-// fullCheckpoint asks the disk, unless the moment that is meant is past, and writes the full checkpoint.
-func (s *Session) fullCheckpoint(r reading, options checkpoint.Options) (string, checkpoint.Inventory) {
-	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, s.recallHint()
-	if s.options.Line == 0 {
-		state, _ := s.state() // it has the folder of a session whose messages do not name it
+// writeFull asks the disk, unless the moment that is meant is past, and writes the full checkpoint.
+func (cp Checkpoints) writeFull(r reading, options checkpoint.Options) (string, checkpoint.Inventory) {
+	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, cp.recallHint()
+	if cp.options.Line == 0 {
+		state, _ := cp.state() // it has the folder of a session whose messages do not name it
 		options.Disk = workspace.Read(cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
 	}
 	return r.FullWithInventory(options)

@@ -30,57 +30,57 @@ type Landing struct {
 
 // Compacted follows up a compaction, and returns the checkpoint that the agent
 // should get, or "". That is built here, so it does not depend on the gate having been asked.
-func (s *Session) Compacted(landing Landing) (restoration string, err error) {
-	tail, _ := s.tail() // only needed if the gate was not asked
-	if s.delegating(tail) {
+func (t Tracker) Compacted(landing Landing) (restoration string, err error) {
+	tail, _ := t.tail() // only needed if the gate was not asked
+	if t.Gate().mayBeSubagents(tail) {
 		return "", nil // a subagent must not get its parent's, and may not have said who it is
 	}
 	var c checkpoint.Checkpoint
 	var readErr, saveErr error
-	if state, _ := s.state(); s.Agent == "" && !s.gotCheckpointAlone(landing, &state) {
+	if state, _ := t.state(); t.Agent == "" && !t.gotCheckpointAlone(landing, &state) {
 		var r reading
-		r, readErr = s.readRecord(s.ReadOptions(), nil)
+		r, readErr = t.Checkpoints().readRecord(t.ReadOptions(), nil)
 		r.Add(session.Step{Kind: session.Compaction})
 		c = r.short()
-		saveErr = s.remember(c.Facts())
+		saveErr = t.Facts().remember(c.Facts())
 	}
-	last, recordErr := s.recordLanding(landing, tail.Tail, c.Messages)
+	last, recordErr := t.recordCompaction(landing, tail.Tail, c.Messages)
 	err = errors.Join(readErr, saveErr, recordErr)
 	summarised := landing.Summary != "" && !strings.HasPrefix(landing.Summary, host.CheckpointStart)
-	if err == nil && s.Agent == "" && summarised && s.Settings.History {
-		err = s.store.Audit(s.ID, c.Dropped(landing.Summary))
+	if err == nil && t.Agent == "" && summarised && t.Settings.History {
+		err = t.store.Audit(t.ID, c.Dropped(landing.Summary))
 	}
 	// The full checkpoint has all that the short one does.
-	if s.Settings.DryRun || last.Kept > 0 {
+	if t.Settings.DryRun || last.Kept > 0 {
 		return "", err
 	}
-	return s.Restoration(c), err
+	return t.Checkpoints().Restoration(c), err
 }
 
 // gotCheckpointAlone reports whether a compaction took our checkpoint and no summary.
 // All that would be read from the transcript for it has been, when that was built.
-func (s *Session) gotCheckpointAlone(landing Landing, state *store.State) bool {
+func (t Tracker) gotCheckpointAlone(landing Landing, state *store.State) bool {
 	if state.Compacted.Awaits == landing.Event {
 		return state.Compacted.NoSummary
 	}
 	expected := state.Expected
-	return expected.Kept > 0 && !expected.Summarised && state.UnderWay(s.Process.Now())
+	return expected.Kept > 0 && !expected.Summarised && state.UnderWay(t.Process.Now())
 }
 
-// recordLanding notes a compaction in the state and the history, unless its twin report has.
-func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int) (last store.Compacted, err error) {
+// recordCompaction notes a compaction in the state and the history, unless its twin report has.
+func (t Tracker) recordCompaction(landing Landing, tail session.Tail, messages int) (last store.Compacted, err error) {
 	var entry store.Entry
 	var previous time.Time
-	err = s.update(func(state *store.State) {
+	err = t.update(func(state *store.State) {
 		if state.Compacted.Awaits == landing.Event {
 			state.Compacted.Awaits = ""
 			last = state.Compacted
 			return
 		}
-		now, expected := s.Process.Now(), state.Expected
+		now, expected := t.Process.Now(), state.Expected
 		unseen := !state.UnderWay(now)
 		if unseen {
-			j := s.judge(tail, state)
+			j := t.judge(tail, state)
 			expected = store.Expected{Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
 		}
 		if expected.Origin == "" && (circumstances{trigger: landing.Trigger, stateless: true}).manual() {
@@ -96,7 +96,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 			entry.Milliseconds = new(now.Sub(expected.At).Milliseconds())
 		}
 		last = store.Compacted{
-			At: now, Offset: disk.Size(s.Transcript), Awaits: landing.Twin,
+			At: now, Offset: disk.Size(t.Transcript), Awaits: landing.Twin,
 			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept, NoSummary: entry.NoSummary,
 			Inventory: entry.Inventory,
 		}
@@ -106,7 +106,7 @@ func (s *Session) recordLanding(landing Landing, tail session.Tail, messages int
 		state.Prompt, state.Batch = "", nil
 	})
 	if err == nil && entry.IsCompaction() {
-		s.record(entry, previous)
+		t.journal().record(entry, previous)
 	}
 	return last, err
 }

@@ -12,12 +12,15 @@ import (
 	"should-compact/internal/store"
 )
 
+// A FactLog is a session's pins, and the facts that its compactions have recorded.
+type FactLog struct{ *Session }
+
 // maxPin keeps one fact from crowding the rest out of a checkpoint.
 const maxPin = 2000
 
 // remember adds facts to the log, other than those that it has.
-func (s *Session) remember(facts checkpoint.Facts) error {
-	return s.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+func (fl FactLog) remember(facts checkpoint.Facts) error {
+	return fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
 		sources := map[string]bool{}
 		for _, fact := range logged {
 			sources[fact.Source] = true
@@ -27,14 +30,14 @@ func (s *Session) remember(facts checkpoint.Facts) error {
 }
 
 // Pin adds a fact that every checkpoint will hold.
-func (s *Session) Pin(text string) (checkpoint.Fact, error) {
-	if _, err := s.tail(); err != nil && !s.files.HasLog() {
+func (fl FactLog) Pin(text string) (checkpoint.Fact, error) {
+	if _, err := fl.tail(); err != nil && !fl.files.HasLog() {
 		return checkpoint.Fact{}, err // a mistyped path would pin to a session that does not exist
 	}
-	return s.addPin(text)
+	return fl.addPin(text)
 }
 
-func (s *Session) addPin(text string) (checkpoint.Fact, error) {
+func (fl FactLog) addPin(text string) (checkpoint.Fact, error) {
 	fact := checkpoint.NewFact(checkpoint.Constraint, text)
 	switch length := len([]rune(fact.Text)); {
 	case length == 0:
@@ -45,7 +48,7 @@ func (s *Session) addPin(text string) (checkpoint.Fact, error) {
 				maxPin, length)
 	}
 	pinned := func(f checkpoint.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
-	return fact, s.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+	return fact, fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
 		if slices.ContainsFunc(logged.Standing(), pinned) {
 			return nil, nil
 		}
@@ -54,9 +57,9 @@ func (s *Session) addPin(text string) (checkpoint.Fact, error) {
 }
 
 // Retract cancels the fact with this text, or the only one that contains it.
-func (s *Session) Retract(text string) (retracted checkpoint.Fact, err error) {
+func (fl FactLog) Retract(text string) (retracted checkpoint.Fact, err error) {
 	text = checkpoint.NewFact(checkpoint.Constraint, text).Text
-	err = s.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+	err = fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
 		matches := slices.DeleteFunc(logged.Standing(), func(f checkpoint.Fact) bool {
 			return text == "" || !strings.Contains(f.Text, text)
 		})
@@ -74,9 +77,9 @@ func (s *Session) Retract(text string) (retracted checkpoint.Fact, err error) {
 }
 
 // addFacts appends a parent's facts, if any are missing, and then those that choose returns.
-func (s *Session) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Facts, error)) error {
-	inherited := s.inheritance() // searched for outside the lock
-	err := s.files.AddFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+func (fl FactLog) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Facts, error)) error {
+	inherited := fl.relatives().inheritance() // searched for outside the lock
+	err := fl.files.AddFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
 		missing := logged.Lacking(inherited)
 		more, err := choose(slices.Concat(logged, missing))
 		return append(missing, more...), err
@@ -84,5 +87,5 @@ func (s *Session) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Fact
 	if err != nil {
 		return err
 	}
-	return s.update(func(state *store.State) { state.Inherited = state.Inherited || disk.Size(s.Transcript) > 0 })
+	return fl.update(func(state *store.State) { state.Inherited = state.Inherited || disk.Size(fl.Transcript) > 0 })
 }

@@ -21,14 +21,14 @@ var errNoSuchID = errors.New("has no result with the id")
 //
 // A fork also looks in the sessions that it came from. The checkpoint that it began with
 // counts their lines, so a line that several have is given from each.
-func (s *Session) Fetch(id string) (string, error) {
+func (s Search) Fetch(id string) (string, error) {
 	id = strings.TrimSpace(id)
 	text, err := s.fetchOwn(id)
 	if err == nil && !IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
 		return text, err
 	}
-	for _, ancestor := range s.ancestors() {
-		theirs, theirErr := ancestor.fetchOwn(id)
+	for _, ancestor := range s.relatives().ancestors() {
+		theirs, theirErr := ancestor.Search().fetchOwn(id)
 		switch {
 		case theirErr != nil: // the next may have it
 		case !IsLineID(id):
@@ -47,7 +47,7 @@ func IsLineID(id string) bool {
 	return err == nil && line > 0 && strings.EqualFold(id, "L"+strconv.Itoa(line))
 }
 
-func (s *Session) fetchOwn(id string) (string, error) {
+func (s Search) fetchOwn(id string) (string, error) {
 	archived, claimed, archiveErr := s.files.Archived(id)
 	if claimed && archive.IsID(strings.ToLower(id)) {
 		return archived, archiveErr

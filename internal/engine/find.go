@@ -183,7 +183,7 @@ func (p Project) Caller(ref Ref, started time.Time) (*Session, error) {
 	}
 	s, err := p.Session(ref)
 	if err == nil {
-		s.await(func() bool {
+		s.waiter().await(func() bool {
 			tail, err := s.tail()
 			return err == nil && (p.ownSession() == "" || slices.ContainsFunc(latestCalls(tail.Tail), isOpen))
 		})

@@ -14,6 +14,9 @@ import (
 
 // The steps that a fork copies keep their IDs, so its parent is the session that shares the most of them.
 
+// relatives finds the sessions that one was forked from, and the others of its folder.
+type relatives struct{ *Session }
+
 // maxCandidates bounds the search to the sessions that were used last.
 const maxCandidates = 20
 
@@ -21,27 +24,27 @@ const maxCandidates = 20
 const maxAncestorCandidates = 200
 
 // inheritIfNewFork copies a parent's facts and claims its archived results, once for a fork.
-func (s *Session) inheritIfNewFork() error {
-	if state, err := s.state(); err != nil || state.Forked.IsZero() || state.Inherited {
+func (rel relatives) inheritIfNewFork() error {
+	if state, err := rel.state(); err != nil || state.Forked.IsZero() || state.Inherited {
 		return err
 	}
-	return errors.Join(s.claimStubs(), s.remember(nil))
+	return errors.Join(rel.claimStubs(), rel.Facts().remember(nil))
 }
 
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
-func (s *Session) inheritance() checkpoint.Facts {
-	state, err := s.state()
+func (rel relatives) inheritance() checkpoint.Facts {
+	state, err := rel.state()
 	if err != nil || state.Inherited {
 		return nil
 	}
 	ids, sources := map[string]bool{}, map[string]bool{}
 	var first session.Step
-	options := s.ReadOptions()
+	options := rel.ReadOptions()
 	// Which lets the reading stop at the first step.
 	options.AsRecorded = true
 	// What cannot be read is shared with nobody.
-	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool {
+	_, _ = rel.Host.Read(rel.Transcript, options, func(step session.Step) bool {
 		if len(ids) == 0 {
 			first = step
 		}
@@ -55,7 +58,7 @@ func (s *Session) inheritance() checkpoint.Facts {
 	if first.ID == "" || state.Forked.IsZero() && first.Kind != session.Compaction {
 		return nil
 	}
-	parent, later := s.parent(first.ID, ids, state)
+	parent, later := rel.parent(first.ID, ids, state)
 	if parent == nil {
 		return nil
 	}
@@ -71,21 +74,21 @@ func (s *Session) inheritance() checkpoint.Facts {
 
 // parent returns the session that this one was forked from, and the IDs of its
 // steps and calls from the fork's first step on, or that were taken back.
-func (s *Session) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
+func (rel relatives) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
 	later map[string]bool) {
 	type candidate struct {
 		files   store.Session
 		state   store.State
 		changed time.Time
 	}
-	forker, forks := s.Host.(host.Forker)
+	forker, forks := rel.Host.(host.Forker)
 	if !forks {
 		return nil, nil
 	}
 	var candidates []candidate
-	for _, other := range s.store.Sessions() {
+	for _, other := range rel.store.Sessions() {
 		theirs, err := other.State("")
-		sibling := other.ID != s.ID && forker.MayBeForkOf(s.Transcript, theirs.Transcript)
+		sibling := other.ID != rel.ID && forker.MayBeForkOf(rel.Transcript, theirs.Transcript)
 		younger := !state.Forked.IsZero() && theirs.Forked.After(state.Forked)
 		if err == nil && sibling && !younger && other.HasLog() {
 			candidates = append(candidates, candidate{other, theirs, other.LastChanged()})
@@ -97,9 +100,9 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 		shared, earlier := 0, 0
 		from := map[string]bool{}
 		var gone withdrawn
-		options := s.Project.ReadOptions()
+		options := rel.Project.ReadOptions()
 		options.Withdrawn = gone.add
-		_, _ = s.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
+		_, _ = rel.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
 			if len(from) == 0 && step.ID != firstID {
 				earlier++
 				return true
@@ -126,10 +129,10 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 }
 
 // ancestors returns the sessions that hold what came before the compaction that this one begins at, the parent first.
-func (s *Session) ancestors() (found []*Session) {
+func (rel relatives) ancestors() (found []*Session) {
 	const maxGenerations = 8
-	for child := s; len(found) < maxGenerations; {
-		child = child.sessionBefore()
+	for child := rel.Session; len(found) < maxGenerations; {
+		child = child.relatives().sessionBefore()
 		if child == nil {
 			break
 		}
@@ -139,20 +142,20 @@ func (s *Session) ancestors() (found []*Session) {
 }
 
 // sessionBefore returns the session in which the compaction that this one begins at was made, or nil.
-func (s *Session) sessionBefore() *Session {
-	options := s.Project.ReadOptions()
+func (rel relatives) sessionBefore() *Session {
+	options := rel.Project.ReadOptions()
 	options.AsRecorded = true // so that nothing is read ahead
 	var first session.Step
-	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool { // what cannot be read has no start
+	_, _ = rel.Host.Read(rel.Transcript, options, func(step session.Step) bool { // what cannot be read has no start
 		first = step
 		return false
 	})
 	if first.Kind != session.Compaction || first.ID == "" {
 		return nil
 	}
-	for _, other := range s.others(maxAncestorCandidates) {
+	for _, other := range rel.others(maxAncestorCandidates) {
 		earlier := 0
-		_, _ = s.Host.Read(other.Transcript, options, func(step session.Step) bool {
+		_, _ = rel.Host.Read(other.Transcript, options, func(step session.Step) bool {
 			if step.ID == first.ID && earlier > 0 {
 				other.endsAt = step.Line
 			}

@@ -11,6 +11,9 @@ import (
 	"should-compact/session"
 )
 
+// A Gate answers a host's requests to compact: it lets each through, or vetoes it.
+type Gate struct{ *Session }
+
 // An Ask is a host's announcement that it is about to compact.
 type Ask struct {
 	Trigger Trigger
@@ -20,37 +23,37 @@ type Ask struct {
 	Payload any
 }
 
-// Gate answers an ask, and records it. With an error the ask must pass: without
+// Answer answers an ask, and records it. With an error the ask must pass: without
 // a record of this one, a recovery could not be told from it.
-func (s *Session) Gate(ask Ask) (j Judgement, err error) {
-	if state, _ := s.state(); s.runsOthersHooks(&state) { // an error comes up again below
+func (g Gate) Answer(ask Ask) (j Judgement, err error) {
+	if state, _ := g.state(); g.runsOthersHooks(&state) { // an error comes up again below
 		return j, ErrAnswered
 	}
-	tail, behind, err := s.tailAtAsk(ask)
+	tail, behind, err := g.waiter().tailAtRequest(ask)
 	if err != nil {
 		return j, err
 	}
 	asked := lastReplyID(tail.Tail)
 	// A scorer takes seconds, so it is asked before the lock is taken.
-	if s.hasScorerCommand() {
-		state, _ := s.state() // an error comes up again below
-		j, c := s.decideAsk(ask, tail, behind, &state)
-		s.logError(s.consultForHook(j, c, ask.Payload, tail.Tail))
+	if g.opinions().hasCommand() {
+		state, _ := g.state() // an error comes up again below
+		j, c := g.decide(ask, tail, behind, &state)
+		g.logError(g.opinions().consultForHook(j, c, ask.Payload, tail.Tail))
 	}
 	var c circumstances
 	var lastCompaction time.Time
-	err = s.update(func(state *store.State) {
-		j, c = s.decideAsk(ask, tail, behind, state)
+	err = g.update(func(state *store.State) {
+		j, c = g.decide(ask, tail, behind, state)
 		state.Asked, state.AskedIn = asked, ask.Turn
 		state.Repeated = time.Time{}
-		s.offerSummary(j, s.originOf(j, ask, c), state)
-		s.noteVerdict(j, state)
+		g.noteAnswer(j, g.originOf(j, ask, c), state)
+		g.journal().noteVerdict(j, state)
 		lastCompaction = state.Compacted.At
 	})
 	if err != nil {
 		return j, err
 	}
-	s.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
+	g.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
 	if c.requested != "" {
 		return j, nil // the decision was recorded when the plugin started this
 	}
@@ -58,7 +61,7 @@ func (s *Session) Gate(ask Ask) (j Judgement, err error) {
 	if j.Block || j.Decision.Spared {
 		action = "block"
 	}
-	s.recordDecision(j, action, j.Decision.Rule, lastCompaction)
+	g.journal().recordDecision(j, action, j.Decision.Rule, lastCompaction)
 	return j, nil
 }
 
@@ -66,48 +69,48 @@ func (s *Session) Gate(ask Ask) (j Judgement, err error) {
 var ErrAnswered = errors.New("this compaction has been answered")
 
 // justOffered reports whether the plugin is still busy with the last checkpoint that it was given.
-func (s *Session) justOffered(state *store.State) bool {
-	return s.Process.Now().Sub(state.Expected.At).Abs() < time.Minute
+func (g Gate) justOffered(state *store.State) bool {
+	return g.Process.Now().Sub(state.Expected.At).Abs() < time.Minute
 }
 
-func (s *Session) runsOthersHooks(state *store.State) bool {
-	return state.Expected.RunsHooks && s.justOffered(state)
+func (g Gate) runsOthersHooks(state *store.State) bool {
+	return state.Expected.RunsHooks && g.justOffered(state)
 }
 
-// offerSummary notes the gate's answer to an ask.
-func (s *Session) offerSummary(j Judgement, origin store.Origin, state *store.State) {
+// noteAnswer notes the gate's answer to an ask.
+func (g Gate) noteAnswer(j Judgement, origin store.Origin, state *store.State) {
 	switch {
 	case j.Block:
 		state.Withdraw()
-	case state.Expected.Summarised && s.justOffered(state):
+	case state.Expected.Summarised && g.justOffered(state):
 		// The plugin holds a checkpoint to put after this summary. Any other that it was given went unused.
 	default:
-		state.Offer(s.expected(j, origin))
+		state.Offer(g.expected(j, origin))
 	}
 }
 
-// decideAsk judges an ask. behind is set when the transcript has not caught up with it.
-func (s *Session) decideAsk(ask Ask, tail host.Tail, behind bool, state *store.State) (Judgement, circumstances) {
-	j, c := s.judge(tail.Tail, state), s.circumstances(tail.Tail, state)
+// decide judges an ask. behind is set when the transcript has not caught up with it.
+func (g Gate) decide(ask Ask, tail host.Tail, behind bool, state *store.State) (Judgement, circumstances) {
+	j, c := g.judge(tail.Tail, state), g.circumstances(tail.Tail, state)
 	c.trigger = ask.Trigger
 	// After Esc or an API error the same reply is still the last, but the ask is in a new turn.
 	sameTurn := ask.Turn == state.AskedIn || ask.Turn == "" || state.AskedIn == ""
 	c.askedTwice = sameTurn && lastReplyID(tail.Tail) == state.Asked
-	if ask.Trigger == Automatic && s.pending(state, tail.Tail) && midTurn(state.Requested.Origin) {
+	if ask.Trigger == Automatic && g.pending(state, tail.Tail) && midTurn(state.Requested.Origin) {
 		c.requested = state.Requested.Origin
 	}
-	c.behind, c.delegating = behind, s.delegating(tail)
-	s.answer(&j, c)
+	c.behind, c.delegating = behind, g.mayBeSubagents(tail)
+	g.answer(&j, c)
 	return j, c
 }
 
 // originOf says who chose the moment of a compaction that is let through.
-func (s *Session) originOf(j Judgement, ask Ask, c circumstances) store.Origin {
+func (g Gate) originOf(j Judgement, ask Ask, c circumstances) store.Origin {
 	switch j.Decision.Rule {
 	case seam.Manual:
 		return cmp.Or(c.requested, originMarked(ask.Instructions))
 	case seam.Bar, seam.Threshold, seam.AtTheWall, seam.AtTheWindow:
-		if s.Client.Veto != nil && !s.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
+		if g.Client.Veto != nil && !g.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
 			return store.ByGate
 		}
 	}
@@ -131,7 +134,7 @@ func (s *Session) Assess(q Query) (Judgement, error) {
 	if err == nil && q.Ask != nil {
 		c := circumstances{trigger: q.Ask.Trigger, stateless: true}
 		s.answer(&j, c)
-		s.consultForQuery(&j, c, q.Ask.Payload, tail)
+		s.opinions().consultForQuery(&j, c, q.Ask.Payload, tail)
 		s.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
 	}
 	return j, err

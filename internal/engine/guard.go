@@ -31,40 +31,40 @@ func OpenForHook(p process.Process, ref Ref, options Options, hook Hook) (*Sessi
 	if err != nil {
 		return nil, cmp.Or(settingsErr, err)
 	}
-	mustGate := (hook.IsAsk || hook.Informs) && s.gates()
+	mustGate := (hook.IsAsk || hook.Informs) && s.Gate().isOn()
 	wanted := s.Settings.Enabled || mustGate || hook.IsAsk && settingsErr == nil
-	if !wanted || s.isEcho(hook) {
+	if !wanted || s.Gate().isDuplicateCall(hook) {
 		return nil, settingsErr
 	}
 	return s, settingsErr
 }
 
-// gates reports whether asks are judged. Those of an armed host are even when we are
+// isOn reports whether asks are judged. Those of an armed host are even when we are
 // off, as it would compact at every one of them until it gave up on the turn.
-func (s *Session) gates() bool {
-	if s.Settings.Enabled || s.Client.Veto == nil {
-		return s.Settings.Enabled
+func (g Gate) isOn() bool {
+	if g.Settings.Enabled || g.Client.Veto == nil {
+		return g.Settings.Enabled
 	}
-	inForce, users := s.Client.Veto.Windows("")
+	inForce, users := g.Client.Veto.Windows("")
 	return inForce != users
 }
 
-// isEcho reports whether this call repeats one for the same event, because we are registered more than once.
-func (s *Session) isEcho(hook Hook) (echo bool) {
+// isDuplicateCall reports whether this call repeats one for the same event, because we are registered more than once.
+func (g Gate) isDuplicateCall(hook Hook) (echo bool) {
 	// A host starts all the hooks of an event together.
 	const together = 2 * time.Second
-	if s.Client.Hooks == nil {
+	if g.Client.Hooks == nil {
 		return false
 	}
-	if s.Client.Hooks.DefersToSettings(hook.Event) {
+	if g.Client.Hooks.DefersToSettings(hook.Event) {
 		return true
 	}
-	calls := s.Client.Hooks.Registrations(hook.Event)
+	calls := g.Client.Hooks.Registrations(hook.Event)
 	if calls < 2 || hook.Concurrent {
 		return false
 	}
-	s.logError(s.update(func(state *store.State) {
-		heard, now := &state.Heard, s.Process.Now()
+	g.logError(g.update(func(state *store.State) {
+		heard, now := &state.Heard, g.Process.Now()
 		echo = heard.Event == hook.Event && heard.Calls < calls && now.Sub(heard.At).Abs() < together
 		if !echo {
 			*heard = store.Heard{Event: hook.Event, At: now}

@@ -8,9 +8,12 @@ import (
 	"should-compact/seam"
 )
 
+// A journal writes a session's decisions to the history and to its log.
+type journal struct{ *Session }
+
 // noteVerdict adds a line to the session log when the verdict has changed.
-func (s *Session) noteVerdict(j Judgement, state *store.State) {
-	if s.Agent != "" || state.Verdict == string(j.Verdict) {
+func (jn journal) noteVerdict(j Judgement, state *store.State) {
+	if jn.Agent != "" || state.Verdict == string(j.Verdict) {
 		return
 	}
 	boundary := "no boundary"
@@ -18,23 +21,23 @@ func (s *Session) noteVerdict(j Judgement, state *store.State) {
 		boundary = string(*j.Boundary)
 	}
 	state.Verdict = string(j.Verdict)
-	s.logError(s.files.AddNote(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
+	jn.logError(jn.files.AddNote(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
 }
 
-func (s *Session) recordDecision(j Judgement, action string, rule seam.Rule, lastCompaction time.Time) {
-	s.record(store.Entry{
-		Kind: store.Decision, Action: action, Rule: string(rule), DryRun: s.Settings.DryRun,
+func (jn journal) recordDecision(j Judgement, action string, rule seam.Rule, lastCompaction time.Time) {
+	jn.record(store.Entry{
+		Kind: store.Decision, Action: action, Rule: string(rule), DryRun: jn.Settings.DryRun,
 		Tokens: j.Moment.Size, Budget: j.Moment.Limits.Budget, Score: &j.Score, Why: j.Summary,
 	}, lastCompaction)
 }
 
-func (s *Session) record(entry store.Entry, lastCompaction time.Time) {
-	if !s.Settings.History || !s.Settings.Enabled {
+func (jn journal) record(entry store.Entry, lastCompaction time.Time) {
+	if !jn.Settings.History || !jn.Settings.Enabled {
 		return
 	}
-	entry.Session, entry.Agent = s.ID, s.Agent
+	entry.Session, entry.Agent = jn.ID, jn.Agent
 	if !lastCompaction.IsZero() {
-		entry.Since = new(int(max(s.Process.Now().Sub(lastCompaction), 0).Seconds()))
+		entry.Since = new(int(max(jn.Process.Now().Sub(lastCompaction), 0).Seconds()))
 	}
-	s.logError(s.store.Record(entry))
+	jn.logError(jn.store.Record(entry))
 }

@@ -10,6 +10,9 @@ import (
 	"should-compact/session"
 )
 
+// A waiter reads a transcript once the host has written what an event is about.
+type waiter struct{ *Session }
+
 // A host may write its transcript on a timer, of about 100 ms, so an event
 // usually arrives before the step that caused it.
 const (
@@ -19,30 +22,30 @@ const (
 	usualLag = 150 * time.Millisecond
 )
 
-// tailAtAsk reads the tail once the transcript has reached the ask's turn and its
+// tailAtRequest reads the tail once the transcript has reached the ask's turn and its
 // latest step, and reports whether it gave up waiting. A manual compaction comes
 // between turns, and is not waited for.
-func (s *Session) tailAtAsk(ask Ask) (tail host.Tail, behind bool, err error) {
-	state, err := s.state()
+func (w waiter) tailAtRequest(ask Ask) (tail host.Tail, behind bool, err error) {
+	state, err := w.state()
 	if err != nil {
 		return tail, false, err
 	}
 	if !state.Repeated.IsZero() {
-		time.Sleep(usualLag - s.Process.Now().Sub(state.Repeated).Abs())
+		time.Sleep(usualLag - w.Process.Now().Sub(state.Repeated).Abs())
 	}
-	s.await(func() bool {
-		tail, err = s.tail()
-		behind = err == nil && ask.Trigger == Automatic && s.gates() && s.lagging(ask.Turn, tail, state)
+	w.await(func() bool {
+		tail, err = w.tail()
+		behind = err == nil && ask.Trigger == Automatic && w.Gate().isOn() && w.lagging(ask.Turn, tail, state)
 		return err != nil || !behind
 	})
 	return tail, behind, err
 }
 
 // tailWithLatestStep reads the tail once it has the results that the hooks were last told of.
-func (s *Session) tailWithLatestStep() (tail host.Tail, err error) {
-	state, _ := s.state() // without it there is nothing to wait for
-	s.await(func() bool {
-		tail, err = s.tail()
+func (w waiter) tailWithLatestStep() (tail host.Tail, err error) {
+	state, _ := w.state() // without it there is nothing to wait for
+	w.await(func() bool {
+		tail, err = w.tail()
 		return err != nil || hasResults(tail.Tail, state.Batch)
 	})
 	return tail, err
@@ -50,26 +53,26 @@ func (s *Session) tailWithLatestStep() (tail host.Tail, err error) {
 
 // await calls ready, and again each time the transcript changes, until it
 // returns true or the time is up.
-func (s *Session) await(ready func() bool) {
+func (w waiter) await(ready func() bool) {
 	deadline := time.Now().Add(maxLag)
-	for size := disk.Size(s.Transcript); !ready(); size = disk.Size(s.Transcript) {
-		s.awaitWrite(size, deadline)
-		if size == disk.Size(s.Transcript) || time.Now().After(deadline.Add(lagPoll)) {
+	for size := disk.Size(w.Transcript); !ready(); size = disk.Size(w.Transcript) {
+		w.awaitWrite(size, deadline)
+		if size == disk.Size(w.Transcript) || time.Now().After(deadline.Add(lagPoll)) {
 			return
 		}
 	}
 }
 
 // awaitWrite returns once the transcript is no longer of a size, or at the deadline.
-func (s *Session) awaitWrite(size int64, deadline time.Time) {
-	for size == disk.Size(s.Transcript) && time.Now().Before(deadline) {
+func (w waiter) awaitWrite(size int64, deadline time.Time) {
+	for size == disk.Size(w.Transcript) && time.Now().Before(deadline) {
 		time.Sleep(lagPoll)
 	}
 }
 
 // lagging reports whether the file lacks the prompt or the step that the host
 // has got to. The host never asks while a call of its own is really open.
-func (s *Session) lagging(turn string, tail host.Tail, state store.State) bool {
+func (w waiter) lagging(turn string, tail host.Tail, state store.State) bool {
 	stepped := len(state.Batch) > 0 && state.Prompt == turn
 	switch {
 	case !stepped && turn != "" && !slices.Contains(tail.Turns, turn):
@@ -79,7 +82,7 @@ func (s *Session) lagging(turn string, tail host.Tail, state store.State) bool {
 	case stepped && !state.Repeated.IsZero() && lastReplyID(tail.Tail) == state.Asked:
 		return true // those results are the earlier step's
 	}
-	return slices.ContainsFunc(latestCalls(tail.Tail), isOpen) && (s.Agent != "" || !awaitsSubagent(tail.Tail))
+	return slices.ContainsFunc(latestCalls(tail.Tail), isOpen) && (w.Agent != "" || !awaitsSubagent(tail.Tail))
 }
 
 func isOpen(call session.Call) bool { return call.Outcome == session.Open }

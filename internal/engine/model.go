@@ -35,9 +35,9 @@ func (r ModelReport) noteIn(state *store.State) {
 }
 
 // ModelChanged forgets the model's window, which may now be smaller. name may be empty.
-func (s *Session) ModelChanged(name string) error {
-	tail, _ := s.tail() // a fork has no transcript yet, and so no reply to discount
-	return s.update(func(state *store.State) {
+func (t Tracker) ModelChanged(name string) error {
+	tail, _ := t.tail() // a fork has no transcript yet, and so no reply to discount
+	return t.update(func(state *store.State) {
 		state.Model, state.Window, state.Threshold = name, 0, 0
 		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
 		state.Changed, state.ChangedAfter = true, lastReplyID(tail.Tail)

@@ -59,6 +59,6 @@ func (x *exchange) noteArrived() error {
 		if awaited {
 			state.Note = ""
 		}
-		x.record(store.Entry{Kind: store.Decision, Action: "note", Note: &note}, state.Compacted.At)
+		x.journal().record(store.Entry{Kind: store.Decision, Action: "note", Note: &note}, state.Compacted.At)
 	})
 }

@@ -218,7 +218,7 @@ func (x *exchange) command() error {
 
 // pinByCommand pins what followed the command, and returns what to tell the user.
 func (x *exchange) pinByCommand() string {
-	fact, err := x.addPin(x.event.Text)
+	fact, err := x.Facts().addPin(x.event.Text)
 	if err != nil {
 		return "Nothing was pinned: " + err.Error() + "."
 	}

@@ -12,6 +12,9 @@ import (
 	"should-compact/internal/store"
 )
 
+// Results keeps tool results out of a session's context, by archiving or pruning them.
+type Results struct{ *Session }
+
 // The names of the model calls that look for results to prune. Each comes back with its answer.
 const (
 	askedAtIdle = "idle"
@@ -25,10 +28,10 @@ type pruning struct {
 	session *Session
 }
 
-func (s *Session) pruning() (p *pruning, err error) {
-	p = &pruning{Context: prune.NewContext(s.Settings.PruneProtect), session: s}
-	p.Pruned, err = s.files.Pruned()
-	return p, errors.Join(err, s.each(p.Add))
+func (res Results) pruning() (p *pruning, err error) {
+	p = &pruning{Context: prune.NewContext(res.Settings.PruneProtect), session: res.Session}
+	p.Pruned, err = res.files.Pruned()
+	return p, errors.Join(err, res.each(p.Add))
 }
 
 // mark adds to the marks, and returns the totals of those that are new. In a dry run it only counts.
@@ -58,8 +61,8 @@ func (p *pruning) change(change func(*store.Pruned)) error {
 }
 
 // markRedundant applies the strategy that needs no model, if it is among those given.
-func (s *Session) markRedundant(strategies config.Strategies) (p *pruning, added store.Totals, err error) {
-	p, err = s.pruning()
+func (res Results) markRedundant(strategies config.Strategies) (p *pruning, added store.Totals, err error) {
+	p, err = res.pruning()
 	if err == nil && slices.Contains(strategies, config.Dedupe) {
 		added, err = p.mark(p.Redundant())
 	}
@@ -67,18 +70,18 @@ func (s *Session) markRedundant(strategies config.Strategies) (p *pruning, added
 }
 
 // Prune marks what the agent no longer needs, at its request, and returns what to tell it.
-func (s *Session) Prune() (string, error) {
-	if !s.Settings.Prune {
+func (res Results) Prune() (string, error) {
+	if !res.Settings.Prune {
 		return "Pruning is off. The user can turn it on with the prune setting.", nil
 	}
-	p, added, err := s.markRedundant(s.Settings.PruneOnTool)
+	p, added, err := res.markRedundant(res.Settings.PruneOnTool)
 	text := "Marked " + added.String() + " as redundant. They leave the context at the host's next opportunity."
 	switch {
 	case err != nil:
 		return "", err
-	case s.Settings.DryRun:
+	case res.Settings.DryRun:
 		return "Dry run: would have pruned " + added.String() + ".", nil
-	case slices.Contains(s.Settings.PruneOnTool, config.ByModel):
+	case slices.Contains(res.Settings.PruneOnTool, config.ByModel):
 		// Only the host's plugin can reach a model.
 		err = p.change(func(pruned *store.Pruned) { pruned.Wanted = true })
 		text += " A model will look for more when this turn ends."
@@ -90,7 +93,7 @@ func (x *exchange) pruneAtIdle() error {
 	if !x.Settings.Prune || x.event.Occupied {
 		return nil
 	}
-	p, added, err := x.markRedundant(x.Settings.PruneOnIdle)
+	p, added, err := x.Results().markRedundant(x.Settings.PruneOnIdle)
 	if x.Settings.DryRun && added.Results > 0 {
 		x.notify("Dry run: would have pruned %s.", added)
 	}
@@ -105,7 +108,7 @@ func (x *exchange) analyseIfWanted() error {
 	if pruned, err := x.files.Pruned(); err != nil || !pruned.Wanted || !x.Settings.Prune {
 		return err
 	}
-	p, err := x.pruning()
+	p, err := x.Results().pruning()
 	if err != nil {
 		return err
 	}
@@ -139,7 +142,7 @@ func (x *exchange) askModel(p *pruning, name string) error {
 
 // answered takes a model's verdict. No text means that every model failed, which prunes nothing.
 func (x *exchange) answered() error {
-	p, err := x.pruning()
+	p, err := x.Results().pruning()
 	if err == nil && x.Settings.Prune {
 		_, err = p.mark(p.Obsolete(x.event.Text))
 	}
@@ -156,7 +159,7 @@ func (x *exchange) hidePruned() error {
 	if err != nil || len(pruned.Calls) == 0 {
 		return err
 	}
-	p, err := x.pruning()
+	p, err := x.Results().pruning()
 	if err != nil {
 		return err
 	}

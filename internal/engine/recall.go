@@ -14,13 +14,16 @@ import (
 	"should-compact/session"
 )
 
+// Search finds what a session has held, by its words or by an ID.
+type Search struct{ *Session }
+
 // maxSessions is how many of a folder's other sessions are searched, the newest first.
 const maxSessions = 20
 
 // Recall searches the session and those that it was forked from, and with project set the
 // folder's others too. A query that only names a line, such as L70, fetches that.
-func (s *Session) Recall(query string, maxTokens int, project bool) (recall.Bundle, error) {
-	tail, err := s.tailWithLatestStep()
+func (s Search) Recall(query string, maxTokens int, project bool) (recall.Bundle, error) {
+	tail, err := s.waiter().tailWithLatestStep()
 	if err != nil {
 		return recall.Bundle{}, err
 	}
@@ -30,24 +33,24 @@ func (s *Session) Recall(query string, maxTokens int, project bool) (recall.Bund
 		}
 	}
 	sources := []recall.Source{s.source("")}
-	for generation, ancestor := range s.ancestors() {
-		if project && slices.ContainsFunc(s.others(maxSessions), func(o *Session) bool { return o.ID == ancestor.ID }) {
+	for generation, ancestor := range s.relatives().ancestors() {
+		if project && slices.ContainsFunc(s.relatives().others(maxSessions), func(o *Session) bool { return o.ID == ancestor.ID }) {
 			continue // all of it is searched below
 		}
-		source := ancestor.source(ancestor.ID)
+		source := ancestor.Search().source(ancestor.ID)
 		// That session's own index has what it went on to do.
 		source.Index = s.files.Path(fmt.Sprintf("ancestor-%d.sqlite", generation+1))
 		sources = append(sources, source)
 	}
 	if project {
-		for _, other := range s.others(maxSessions) {
-			sources = append(sources, other.source(other.ID))
+		for _, other := range s.relatives().others(maxSessions) {
+			sources = append(sources, other.Search().source(other.ID))
 		}
 	}
 	return recall.Search(sources, recall.Query{Text: query, MaxTokens: maxTokens, Tail: tail.Tail})
 }
 
-func (s *Session) source(name string) recall.Source {
+func (s Search) source(name string) recall.Source {
 	source := recall.Source{Session: name, Transcript: s.Transcript, Index: s.files.Path("index-1.sqlite"),
 		Each: s.eachFrom}
 	// The state names the transcript, which lets the index go when that does.
@@ -64,16 +67,16 @@ func (s *Session) source(name string) recall.Source {
 }
 
 // others returns the newest of the folder's other sessions.
-func (s *Session) others(most int) (others []*Session) {
+func (rel relatives) others(most int) (others []*Session) {
 	var paths []string
-	if locator, ok := s.Host.(host.Locator); ok {
-		paths = locator.Siblings(s.Transcript)
+	if locator, ok := rel.Host.(host.Locator); ok {
+		paths = locator.Siblings(rel.Transcript)
 	} else {
-		paths = s.copiesIn(s.Client.Dir)
+		paths = rel.copiesIn(rel.Client.Dir)
 	}
-	files := slices.DeleteFunc(disk.NewestFirst(paths), func(file disk.Dated) bool { return file.Path == s.Transcript })
+	files := slices.DeleteFunc(disk.NewestFirst(paths), func(file disk.Dated) bool { return file.Path == rel.Transcript })
 	for _, file := range files[:min(len(files), most)] {
-		if other, err := s.Session(Ref{Transcript: file.Path}); err == nil {
+		if other, err := rel.Project.Session(Ref{Transcript: file.Path}); err == nil {
 			others = append(others, other)
 		}
 	}
@@ -82,18 +85,18 @@ func (s *Session) others(most int) (others []*Session) {
 
 // Archive stores a call's result if the settings and the result allow it, and
 // returns the stub to send in its place, or "".
-func (s *Session) Archive(call *session.Call) (string, error) {
-	if !s.Settings.Archive || s.Settings.DryRun || !archive.Suits(call, int(s.Settings.ArchiveOver)) {
+func (res Results) Archive(call *session.Call) (string, error) {
+	if !res.Settings.Archive || res.Settings.DryRun || !archive.Suits(call, int(res.Settings.ArchiveOver)) {
 		return "", nil
 	}
 	// A subagent's results are kept with its parent's, whose tools it shares.
-	err := s.files.Update("", func(state *store.State) {
-		if s.Agent == "" {
-			state.Transcript = s.Transcript
+	err := res.files.Update("", func(state *store.State) {
+		if res.Agent == "" {
+			state.Transcript = res.Transcript
 		}
 	})
 	if err == nil {
-		err = s.files.Archive(call.ID, call.Output, int64(s.Settings.ArchiveMegabytes)<<20)
+		err = res.files.Archive(call.ID, call.Output, int64(res.Settings.ArchiveMegabytes)<<20)
 	}
 	if err != nil {
 		return "", err
@@ -102,11 +105,11 @@ func (s *Session) Archive(call *session.Call) (string, error) {
 }
 
 // claimStubs keeps the results that a fork's copied stubs stand for from going with its parent.
-func (s *Session) claimStubs() (err error) {
-	readErr := s.each(func(step session.Step) bool {
+func (rel relatives) claimStubs() (err error) {
+	readErr := rel.each(func(step session.Step) bool {
 		for _, call := range step.Calls {
 			if id := archive.IDIn(call.Output); id != "" && err == nil {
-				err = s.files.Claim(id, call.ID)
+				err = rel.files.Claim(id, call.ID)
 			}
 		}
 		return err == nil

@@ -98,8 +98,8 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 		c.Judgement, c.origin = x.judge(c.tail, &c.state), c.originWithoutVeto(ask)
 	} else {
 		var asked circumstances
-		c.Judgement, asked = x.decideAsk(ask, tail, false, &c.state)
-		c.origin = x.originOf(c.Judgement, ask, asked)
+		c.Judgement, asked = x.Gate().decide(ask, tail, false, &c.state)
+		c.origin = x.Gate().originOf(c.Judgement, ask, asked)
 		x.consultAboutVeto(c.Judgement, asked, c.tail)
 	}
 	// Instructions from the user are for a summary, so they get one.
@@ -131,9 +131,9 @@ func (x *exchange) completeTail() (tail host.Tail, err error) {
 		return x.tail()
 	}
 	// Something that the user typed during the step can follow the last message, so also wait for one more write.
-	x.awaitWrite(disk.Size(x.Transcript), time.Now().Add(usualLag))
+	x.waiter().awaitWrite(disk.Size(x.Transcript), time.Now().Add(usualLag))
 	caughtUp := false
-	x.await(func() bool {
+	x.waiter().await(func() bool {
 		tail, err = x.tail()
 		caughtUp = (x.event.Last == "" || slices.Contains(tail.Records, x.event.Last)) &&
 			(x.event.LastCall == "" || hasResult(tail.Tail, x.event.LastCall))
@@ -153,13 +153,13 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	case c.tail.Gaps != nil:
 		return errors.New("in the transcript, " + c.tail.Gaps[0])
 	}
-	r, err := x.readInFull()
+	r, err := x.Checkpoints().readInFull()
 	if err != nil {
 		return err
 	}
 	const leastKeep = 2000
 	options, size := x.optionsFor(c, r), c.Moment.Size
-	text, inventory := x.fullCheckpoint(r, options)
+	text, inventory := x.Checkpoints().writeFull(r, options)
 	kept := r.Tokens(text)
 	switch {
 	case text == "", options.Tokens < leastKeep, size > 0 && kept+unanswered(c.tail) > size*3/4:
@@ -168,7 +168,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
 	lists := r.short()
-	x.logError(x.remember(lists.Facts()))
+	x.logError(x.Facts().remember(lists.Facts()))
 	offer := x.expected(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
 	offer.Inventory = &inventory
@@ -198,7 +198,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 		tokens.ShortOr(size, "an unknown number of"), tokens.Short(kept))
 	// The gate will not judge it, so record its answer, unless we recorded a decision when we started this.
 	if x.Client.Veto != nil && (!c.ours || !c.automatic) {
-		x.recordDecision(c.Judgement, "pass", c.Decision.Rule, c.state.Compacted.At)
+		x.journal().recordDecision(c.Judgement, "pass", c.Decision.Rule, c.state.Compacted.At)
 	}
 	return nil
 }

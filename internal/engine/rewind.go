@@ -19,13 +19,13 @@ func (x *exchange) restoreAfterRewind() error {
 	}
 	before := *x.Session
 	before.endsAt = line
-	r, err := before.readInFull()
+	r, err := before.Checkpoints().readInFull()
 	if err != nil {
 		return err
 	}
 	state, _ := x.state() // without it the window is guessed
 	keep := withinFreeRoom(x.keep(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
-	text, _ := x.fullCheckpoint(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
+	text, _ := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
 	x.reply.AddText(protocol.Restore, text)
 	x.notify("The rewind took the checkpoint away, so it has been put back.")
 	return nil

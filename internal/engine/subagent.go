@@ -18,15 +18,15 @@ import (
 // to ask early has been seen to compact.
 const earliestStockAsk = 155_000
 
-// delegating reports whether an event about a compaction that names no agent may be a subagent's.
-func (s *Session) delegating(tail host.Tail) bool {
-	delegator, ok := s.Host.(host.Delegator)
-	if !ok || s.Agent != "" || s.Client.Veto == nil {
+// mayBeSubagents reports whether an event about a compaction that names no agent may be a subagent's.
+func (g Gate) mayBeSubagents(tail host.Tail) bool {
+	delegator, ok := g.Host.(host.Delegator)
+	if !ok || g.Agent != "" || g.Client.Veto == nil {
 		return false
 	}
 	// One that runs in the background leaves no call open, but has a transcript.
 	return awaitsSubagent(tail.Tail) ||
-		!tail.NamesSubagents && slices.ContainsFunc(delegator.Subagents(s.Transcript), s.mayBeCompacting)
+		!tail.NamesSubagents && slices.ContainsFunc(delegator.Subagents(g.Transcript), g.mayBeCompacting)
 }
 
 func awaitsSubagent(tail session.Tail) bool {
@@ -37,17 +37,17 @@ func awaitsSubagent(tail session.Tail) bool {
 
 // mayBeCompacting reports whether the subagent with this transcript is at work,
 // and either large enough for the host to ask or just compacted.
-func (s *Session) mayBeCompacting(transcript string) bool {
+func (g Gate) mayBeCompacting(transcript string) bool {
 	info, err := os.Stat(transcript)
-	if err != nil || s.Process.Now().Sub(info.ModTime()) > store.MaxSummaryTime {
+	if err != nil || g.Process.Now().Sub(info.ModTime()) > store.MaxSummaryTime {
 		return false
 	}
-	subagent := Session{Project: s.Project, Transcript: transcript}
+	subagent := Session{Project: g.Project, Transcript: transcript}
 	tail, _ := subagent.tail() // one that cannot be read has no steps
 	reply := tail.LastReply()
 	if reply == nil {
 		return startsAtCompaction(tail.Tail)
 	}
-	askPoint := cmp.Or(s.Client.Veto.AskPoint(reply.Model, 0), earliestStockAsk)
+	askPoint := cmp.Or(g.Client.Veto.AskPoint(reply.Model, 0), earliestStockAsk)
 	return len(reply.Calls) > 0 && seam.Reaches(tail.Size(), askPoint)
 }

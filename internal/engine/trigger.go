@@ -34,8 +34,8 @@ func (x *exchange) turnEnded() error {
 	unfinished := x.event.Unfinished
 	if x.Client.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
-		err = x.update(func(state *store.State) { x.noteVerdict(x.judge(tail.Tail, state), state) })
-		err = errors.Join(err, x.inheritIfNewFork())
+		err = x.update(func(state *store.State) { x.journal().noteVerdict(x.judge(tail.Tail, state), state) })
+		err = errors.Join(err, x.relatives().inheritIfNewFork())
 	}
 	if x.Settings.Idle != config.Never && !unfinished {
 		x.startTimer(time.Duration(x.Settings.Idle))
@@ -125,7 +125,7 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 		if x.consultsFirst(j, tail, state, compacts) {
 			return
 		}
-		x.noteVerdict(j, state)
+		x.journal().noteVerdict(j, state)
 		trigger, origin := x.betweenSteps(&j, c, cold)
 		x.startCompaction(j, trigger, origin, tail, state)
 	}))
@@ -165,7 +165,7 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 		time.Sleep(usualLag - x.Process.Now().Sub(state.Ended).Abs())
 		read, err = x.tail()
 	default:
-		read, behind, err = x.tailAtAsk(Ask{Trigger: Automatic, Turn: x.event.Turn})
+		read, behind, err = x.waiter().tailAtRequest(Ask{Trigger: Automatic, Turn: x.event.Turn})
 	}
 	return read.Tail, err == nil && !behind, err
 }
@@ -180,10 +180,10 @@ func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin sto
 	case x.pending(state, tail):
 		return // this plugin, or a second instance of it, has just asked
 	case !trigger.Compact:
-		x.recordDecision(j, "wait", trigger.Rule, state.Compacted.At)
+		x.journal().recordDecision(j, "wait", trigger.Rule, state.Compacted.At)
 		return
 	}
-	x.recordDecision(j, "compact", trigger.Rule, state.Compacted.At)
+	x.journal().recordDecision(j, "compact", trigger.Rule, state.Compacted.At)
 	if !x.Settings.DryRun {
 		x.request(j, origin, tail, state)
 		return
@@ -237,7 +237,7 @@ func (x *exchange) announceLanding() error {
 		return nil
 	}
 	var status Status
-	x.await(func() bool {
+	x.waiter().await(func() bool {
 		status, err = x.Status(x.reported())
 		return err != nil || status.Left > 0
 	})

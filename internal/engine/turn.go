@@ -14,6 +14,9 @@ import (
 	"should-compact/session"
 )
 
+// A Tracker keeps a session's state in step with what its host reports.
+type Tracker struct{ *Session }
+
 // A Start says how a session came to be running.
 type Start uint8
 
@@ -26,34 +29,34 @@ const (
 )
 
 // Started notes the start of a session.
-func (s *Session) Started(how Start) error {
-	if hooks := s.Client.Hooks; hooks != nil && s.ownSession() != "" {
+func (t Tracker) Started(how Start) error {
+	if hooks := t.Client.Hooks; hooks != nil && t.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
-		s.logError(s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched))
+		t.logError(t.store.NoteClient(hooks.ClientProcess(t.Process), t.ID, how == Launched))
 	}
 	if how == Launched || how == Cleared {
-		return s.Tidy()
+		return t.Tidy()
 	}
 	// The model can be changed on the command line, with no hook to say so.
-	err := errors.Join(s.ModelChanged(""), s.update(func(state *store.State) {
+	err := errors.Join(t.ModelChanged(""), t.update(func(state *store.State) {
 		state.Starts = false
 		state.Withdraw() // the client that was asked has gone
 	}))
 	// Older clients call a fork a resume, of a session that has no file yet.
-	if err != nil || how == Resumed && disk.Size(s.Transcript) > 0 {
+	if err != nil || how == Resumed && disk.Size(t.Transcript) > 0 {
 		return err
 	}
-	return s.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, s.Process.Now()) })
+	return t.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, t.Process.Now()) })
 }
 
 // StepEnded notes the calls of a turn's latest step, which the transcript must
 // reach before the next ask can be judged.
-func (s *Session) StepEnded(turn string, calls []string, model ModelReport) error {
-	return s.update(func(state *store.State) {
+func (t Tracker) StepEnded(turn string, calls []string, model ModelReport) error {
+	return t.update(func(state *store.State) {
 		model.noteIn(state)
 		state.Repeated = time.Time{}
 		if slices.ContainsFunc(calls, func(id string) bool { return slices.Contains(state.Batch, id) }) {
-			state.Repeated = s.Process.Now()
+			state.Repeated = t.Process.Now()
 		}
 		state.Prompt, state.Batch = turn, calls
 	})
@@ -67,38 +70,38 @@ type TurnEnd struct {
 }
 
 // Stopped judges the end of a turn. It may return a line for the user.
-func (s *Session) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
-	tail, readErr := s.tail() // the window is worth noting even without a transcript
-	err = s.update(func(state *store.State) {
+func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
+	tail, readErr := t.tail() // the window is worth noting even without a transcript
+	err = t.update(func(state *store.State) {
 		model.noteIn(state)
 		state.Prompt, state.Batch = "", nil
-		state.Running, state.Ended = len(end.Running), s.Process.Now()
-		j = s.judge(end.complete(tail.Tail), state)
-		s.noteVerdict(j, state)
-		advice = s.adviceAtStop(j, state)
+		state.Running, state.Ended = len(end.Running), t.Process.Now()
+		j = t.judge(end.complete(tail.Tail), state)
+		t.journal().noteVerdict(j, state)
+		advice = t.adviceAtStop(j, state)
 	})
 	switch {
 	case err != nil:
 		return j, "", err
 	case readErr == nil:
 		// A fork has no transcript at its start; this is the first chance to find its parent.
-		return j, advice, s.inheritIfNewFork()
+		return j, advice, t.relatives().inheritIfNewFork()
 	}
 	return j, advice, readErr
 }
 
 // adviceAtStop speaks only where nothing of ours is going to compact, and says each thing once.
-func (s *Session) adviceAtStop(j Judgement, state *store.State) string {
+func (t Tracker) adviceAtStop(j Judgement, state *store.State) string {
 	size, budget, proof := j.Moment.Size, j.Moment.Limits.Budget, j.Moment.Evidence.Seam
-	acts := (j.starts || j.armed) && !s.Settings.DryRun
+	acts := (j.starts || j.armed) && !t.Settings.DryRun
 	switch {
-	case s.Client.InstalledIn != "" && !j.starts && !j.armed && !s.Settings.DryRun && s.store.NotePluginMissing():
-		return "the plugin is not loaded, or an administrator keeps it from compactions, so " + s.Host.Title() +
+	case t.Client.InstalledIn != "" && !j.starts && !j.armed && !t.Settings.DryRun && t.store.NotePluginMissing():
+		return "the plugin is not loaded, or an administrator keeps it from compactions, so " + t.Host.Title() +
 			" keeps its own timing and writes summaries. Your words are restored after each. " +
 			"`should-compact install --arm` moves them to seams, but makes more of them; " +
 			"`should-compact doctor` says more."
-	case j.Verdict != seam.Compact, budget == 0, size < budget, s.Settings.Quiet, state.Announced == proof.StepID,
-		acts && !s.Client.AutoCompactOff():
+	case j.Verdict != seam.Compact, budget == 0, size < budget, t.Settings.Quiet, state.Announced == proof.StepID,
+		acts && !t.Client.AutoCompactOff():
 		return ""
 	}
 	state.Announced = proof.StepID

@@ -53,19 +53,19 @@ func (w withdrawn) left(fact checkpoint.Fact) bool {
 
 // Log returns the session log as it counts: without what was taken back, and with
 // the facts of a parent that a fork has yet to copy.
-func (s *Session) Log() (store.Log, error) {
+func (fl FactLog) Log() (store.Log, error) {
 	var gone withdrawn
-	options := s.ReadOptions()
+	options := fl.ReadOptions()
 	options.Withdrawn = gone.add
 	// The log outlives its transcript.
-	_, _ = s.Host.Read(s.Transcript, options, func(session.Step) bool { return true })
-	return s.logWithout(gone)
+	_, _ = fl.Host.Read(fl.Transcript, options, func(session.Step) bool { return true })
+	return fl.logWithout(gone)
 }
 
-func (s *Session) logWithout(gone withdrawn) (store.Log, error) {
-	log, err := s.files.Log()
+func (fl FactLog) logWithout(gone withdrawn) (store.Log, error) {
+	log, err := fl.files.Log()
 	if err != nil {
 		return log, err
 	}
-	return log.With(log.Facts().Lacking(s.inheritance())).Without(gone.left), nil
+	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.left), nil
 }

@@ -22,7 +22,7 @@ func (x *exchange) started() error {
 	if !named {
 		return nil
 	}
-	return x.Started(how)
+	return x.Tracker().Started(how)
 }
 
 // followUpCompaction looks in the host's own file for a compaction that is new to us.
@@ -42,8 +42,8 @@ func (x *exchange) followUpCompaction() error {
 func (x *exchange) compactionAppeared(step session.Step) error {
 	if x.Process.Now().Sub(step.Time) > store.MaxSummaryTime {
 		// It was part of the session before we were, so it is no news for the history.
-		c, err := x.Checkpoint()
-		return errors.Join(err, x.remember(c.Facts()), x.restoreAfter(step, x.Restoration(c)))
+		c, err := x.Checkpoints().Short()
+		return errors.Join(err, x.Facts().remember(c.Facts()), x.restoreAfter(step, x.Checkpoints().Restoration(c)))
 	}
 	landing := Landing{Event: "compacted", Trigger: Automatic, Summary: step.Text}
 	if step.Manual {
@@ -61,7 +61,7 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 	if err != nil {
 		return err
 	}
-	restoration, err := x.Compacted(landing)
+	restoration, err := x.Tracker().Compacted(landing)
 	if before > 0 && !step.Checkpoint {
 		x.notifyCompacted(before, tokens.Estimate(len(step.Text)))
 	}
@@ -79,9 +79,9 @@ func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 	keep := x.keep(x.judge(tail.Tail, &state).Moment.Limits)
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
-		if r, err := x.readInFull(); err == nil { // the short one has reported any fault
+		if r, err := x.Checkpoints().readInFull(); err == nil { // the short one has reported any fault
 			keep = withinFreeRoom(shrinking(keep, before), freeRoom(r, &state))
-			if full, inventory := x.fullCheckpoint(r, checkpoint.Options{Tokens: keep}); full != "" {
+			if full, inventory := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: keep}); full != "" {
 				x.logError(x.keepInventory(inventory))
 				return x.restore(full)
 			}
@@ -119,13 +119,13 @@ func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
 	if x.Settings.DryRun {
 		return err
 	}
-	c, readErr := x.Checkpoint()
-	x.reply.AddText(protocol.Instruct, strings.TrimSpace(checkpoint.Instructions(j.Assessment)+"\n\n"+x.Restoration(c)))
+	c, readErr := x.Checkpoints().Short()
+	x.reply.AddText(protocol.Instruct, strings.TrimSpace(checkpoint.Instructions(j.Assessment)+"\n\n"+x.Checkpoints().Restoration(c)))
 	return errors.Join(err, readErr, x.hidePruned())
 }
 
 func (x *exchange) archiveResult(call session.Call) error {
-	stub, err := x.Archive(&call)
+	stub, err := x.Results().Archive(&call)
 	if stub != "" {
 		x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: map[string]string{call.ID: stub}})
 	}

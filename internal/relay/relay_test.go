@@ -161,8 +161,8 @@ func (p *plugin) read(id, file string) {
 
 func (p *plugin) checkpoint() string {
 	s, _ := engine.Open(p.process(), engine.Ref{ID: "ses_1"}, engine.Options{})
-	c, _ := s.Checkpoint()
-	return s.Restoration(c)
+	c, _ := s.Checkpoints().Short()
+	return s.Checkpoints().Restoration(c)
 }
 
 func TestAMarkHidesOnlyAResultThatIsStillRedundant(t *testing.T) {
