@@ -33,7 +33,7 @@ func handlerFor(event claude.Event) func(*engine.Session, Payload) (Reply, error
 }
 
 func preCompact(s *engine.Session, payload Payload) (Reply, error) {
-	j, err := s.Gate().Answer(payload.ask())
+	j, err := s.Gate().Answer(payload.compactRequest())
 	if errors.Is(err, engine.ErrAnswered) {
 		return Reply{}, nil
 	} else if err != nil {
@@ -45,7 +45,7 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 		reason := "should-compact: " + j.String() + "; " + j.Decision.Reason
 		reply.Output = encode(map[string]string{"decision": "block", "reason": reason})
 	// After /compact the host also shows the user what a hook printed.
-	case s.Settings.Enabled && !s.Settings.DryRun && payload.ask().Trigger == engine.Automatic:
+	case s.Settings.Enabled && !s.Settings.DryRun && payload.compactRequest().Trigger == engine.Automatic:
 		// Anything but a veto goes into the summary prompt word for word, so this is not JSON.
 		reply.Output = checkpoint.Instructions(j.Assessment) + "\n"
 	}
@@ -53,7 +53,7 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 }
 
 func postCompact(s *engine.Session, payload Payload) (Reply, error) {
-	_, err := s.Tracker().Compacted(payload.landing(claude.SessionStart))
+	_, err := s.Tracker().Compacted(payload.compactionReport(claude.SessionStart))
 	return Reply{}, err
 }
 
@@ -66,7 +66,7 @@ func sessionStart(s *engine.Session, payload Payload) (Reply, error) {
 	case "fork":
 		return Reply{}, s.Tracker().Started(engine.Forked)
 	case "compact":
-		restoration, err := s.Tracker().Compacted(payload.landing(claude.PostCompact))
+		restoration, err := s.Tracker().Compacted(payload.compactionReport(claude.PostCompact))
 		if restoration == "" {
 			return Reply{}, err
 		}

@@ -85,7 +85,7 @@ func (p Payload) ref() (engine.Ref, error) {
 
 func (p Payload) hook() engine.Hook {
 	return engine.Hook{
-		Event: p.Event, IsAsk: p.event() == claude.PreCompact, Informs: p.event() == claude.PostToolBatch,
+		Event: p.Event, IsPreCompact: p.event() == claude.PreCompact, GateNeedsIt: p.event() == claude.PostToolBatch,
 		Concurrent: p.event() == claude.PostToolUse,
 	}
 }
@@ -94,13 +94,17 @@ func (p Payload) model() engine.ModelReport {
 	return engine.ModelReport{Name: string(p.Model), Window: p.ContextWindow.Size}
 }
 
-func (p Payload) ask() engine.Ask {
-	return engine.Ask{Trigger: engine.Trigger(p.Trigger), Turn: p.PromptID, Instructions: p.Instructions, Payload: p}
+func (p Payload) compactRequest() engine.CompactRequest {
+	return engine.CompactRequest{
+		Trigger: engine.Trigger(p.Trigger), Turn: p.PromptID, Instructions: p.Instructions, Payload: p,
+	}
 }
 
-// landing describes one of the two events that report a compaction.
-func (p Payload) landing(twin claude.Event) engine.Landing {
-	return engine.Landing{Event: p.Event, Twin: string(twin), Trigger: engine.Trigger(p.Trigger), Summary: p.Summary}
+// compactionReport describes one of the two events that report a compaction.
+func (p Payload) compactionReport(otherEvent claude.Event) engine.CompactionReport {
+	return engine.CompactionReport{
+		Event: p.Event, OtherEvent: string(otherEvent), Trigger: engine.Trigger(p.Trigger), Summary: p.Summary,
+	}
 }
 
 func (p Payload) turnEnd() engine.TurnEnd {
@@ -122,7 +126,7 @@ func (p Payload) query(size int) engine.Query {
 		q.End = new(p.turnEnd())
 	}
 	if p.event() == claude.PreCompact || p.Event == "" {
-		q.Ask = new(p.ask())
+		q.Ask = new(p.compactRequest())
 	}
 	return q
 }

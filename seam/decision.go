@@ -43,8 +43,8 @@ const (
 	Bar         Rule = "bar"
 )
 
-// An Ask is a host's announcement that it is about to compact.
-type Ask struct {
+// A CompactRequest is a host's announcement that it is about to compact.
+type CompactRequest struct {
 	// Manual is set when the user, or we, asked for this compaction.
 	Manual bool
 	// Overflowed is set when the provider has refused the context as too long.
@@ -66,9 +66,9 @@ type Live struct {
 	AskedTwice bool
 	// AskPoint is the size from which the host was set to ask, or zero.
 	AskPoint int
-	// Behind is set when the transcript has not caught up with the ask.
+	// Behind is set when the transcript has not caught up with the request.
 	Behind bool
-	// Delegating is set when a subagent is running and the ask does not say whose it is.
+	// Delegating is set when a subagent is running and the request does not say whose it is.
 	Delegating bool
 	Subagent   bool
 	// Since is the progress since the last compaction; nil if there was none.
@@ -82,40 +82,42 @@ func (p *Progress) rested() bool {
 	return p == nil || p.Steps >= restSteps && p.Tokens >= restTokens
 }
 
-// A Decision is the answer to an [Ask].
+// A Decision is the answer to a [CompactRequest].
 type Decision struct {
 	Block bool
-	// Spared is set when only the dry run kept the rule from blocking.
+	// WouldBlock is set when only the dry run kept the rule from blocking.
+	WouldBlock bool
+	// Deprecated: Spared is the same as WouldBlock.
 	Spared bool
 	Rule   Rule
 	// Reason explains the rule in a few words.
 	Reason string
 }
 
-// Decide answers an ask about a moment that scored score.
-func Decide(m Moment, score int, ask Ask) Decision {
-	if rule, reason := exemption(m, ask); rule != "" {
+// Decide answers a request about a moment that scored score.
+func Decide(m Moment, score int, request CompactRequest) Decision {
+	if rule, reason := exemption(m, request); rule != "" {
 		return Decision{Rule: rule, Reason: reason}
 	}
-	d := gate(m, score, ask)
-	if d.Block && ask.DryRun {
+	d := gate(m, score, request)
+	if d.Block && request.DryRun {
 		d.Block = false
-		d.Spared = true
+		d.WouldBlock, d.Spared = true, true
 		d.Reason = "dry run; would have blocked: " + d.Reason
 	}
 	return d
 }
 
 // exemption returns the reason, if any, why a veto would not be safe.
-func exemption(m Moment, ask Ask) (Rule, string) {
-	limits, live := m.Limits, ask.Live
+func exemption(m Moment, request CompactRequest) (Rule, string) {
+	limits, live := m.Limits, request.Live
 	switch {
-	// An armed host goes on asking when we are off, and would end the turn if it compacted at every ask.
-	case ask.Disabled && (live == nil || !live.Armed || live.Since.rested()):
+	// An armed host goes on asking when we are off, and would end the turn if it compacted at every request.
+	case request.Disabled && (live == nil || !live.Armed || live.Since.rested()):
 		return Disabled, "should-compact is disabled"
-	case ask.Manual:
+	case request.Manual:
 		return Manual, "this compaction was asked for"
-	case ask.Overflowed:
+	case request.Overflowed:
 		return Overflowed, "the provider said that the prompt is too long"
 	case m.Size <= 0 || limits.Wall <= 0:
 		return Unmeasured, "the size or the wall is unknown"
@@ -145,19 +147,19 @@ func exemption(m Moment, ask Ask) (Rule, string) {
 // a point by the host's count. Our estimate has been up to 14% under that.
 func Reaches(size, point int) bool { return size >= point*85/100 }
 
-func gate(m Moment, score int, ask Ask) Decision {
+func gate(m Moment, score int, request CompactRequest) Decision {
 	budget := m.Limits.Budget
 	switch {
-	case ask.Live != nil && ask.Live.Subagent:
+	case request.Live != nil && request.Live.Subagent:
 		return Decision{Block: true, Rule: Subagent, Reason: "a subagent compacts when it would without us"}
-	case ask.Live != nil && !ask.Live.Since.rested():
+	case request.Live != nil && !request.Live.Since.rested():
 		return Decision{Block: true, Rule: Resting, Reason: "too soon after the last compaction"}
 	case budget <= 0:
-		return compare(Threshold, score, ask.Threshold)
+		return compare(Threshold, score, request.Threshold)
 	case m.Size < budget:
 		return Decision{Block: true, Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(budget)}
 	}
-	return compare(Bar, score, bar(m, ask.Threshold))
+	return compare(Bar, score, bar(m, request.Threshold))
 }
 
 func compare(rule Rule, score, least int) Decision {

@@ -12,7 +12,7 @@ func ExampleDecide() {
 	tail := session.Tail{Steps: []session.Step{{Kind: session.Reply, Tokens: 130_000, Calls: []session.Call{commit}}}}
 	moment := seam.NewMoment(tail, seam.Limits{Wall: 200_000, Budget: 120_000})
 	assessment := seam.Assess(moment)
-	decision := seam.Decide(moment, assessment.Score, seam.Ask{Threshold: 4})
+	decision := seam.Decide(moment, assessment.Score, seam.CompactRequest{Threshold: 4})
 	fmt.Println(assessment)
 	fmt.Println(decision.Block, decision.Reason)
 	// Output:

@@ -8,11 +8,11 @@ import (
 	"should-compact/signals"
 )
 
-// Uncertain reports whether an ask is worth a second opinion: its answer turns
+// Uncertain reports whether a request is worth a second opinion: its answer turns
 // on the score, and the score is neither a measured hold nor a firm seam.
-func Uncertain(m Moment, a Assessment, ask Ask) bool {
-	ask.DryRun = false
-	return a.Doubtful(func(score int) bool { return !Decide(m, score, ask).Block })
+func Uncertain(m Moment, a Assessment, request CompactRequest) bool {
+	request.DryRun = false
+	return a.Doubtful(func(score int) bool { return !Decide(m, score, request).Block })
 }
 
 // Doubtful is [Uncertain] for any decision. compacts says what that would come to at a score.

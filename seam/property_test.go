@@ -45,7 +45,7 @@ func TestInvariants(t *testing.T) {
 		setup := Setup{Wall: rapid.IntRange(0, 3_000_000).Draw(t, "wall"), Source: FromFlag, Budget: rapid.IntRange(AutoBudget, 500_000).Draw(t, "budget")}
 		model := Model{Name: "claude-x", Reported: rapid.SampledFrom([]int{0, 200_000, 1_000_000}).Draw(t, "window"), Changed: rapid.Bool().Draw(t, "changed")}
 		m := NewMoment(session.Tail{Steps: rapid.SliceOfN(anyStep, 0, 12).Draw(t, "steps")}, setup.Limits(model))
-		ask := Ask{Manual: rapid.Bool().Draw(t, "manual"), Threshold: rapid.IntRange(0, 10).Draw(t, "threshold"), Live: rapid.Make[*Live]().Draw(t, "live")}
+		ask := CompactRequest{Manual: rapid.Bool().Draw(t, "manual"), Threshold: rapid.IntRange(0, 10).Draw(t, "threshold"), Live: rapid.Make[*Live]().Draw(t, "live")}
 		a := Assess(m)
 		d := Decide(m, a.Score, ask)
 

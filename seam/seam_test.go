@@ -68,7 +68,7 @@ func TestScores(t *testing.T) {
 func TestDecide(t *testing.T) {
 	type scene struct {
 		Moment
-		Ask
+		CompactRequest
 		score int
 	}
 	for _, test := range []struct {
@@ -107,10 +107,10 @@ func TestDecide(t *testing.T) {
 	} {
 		s := scene{
 			Moment{Size: 121_000, Limits: Limits{Wall: 200_000, Source: FromModel, Budget: 120_000}},
-			Ask{Threshold: 4, Live: &Live{AskPoint: 120_000}}, 2,
+			CompactRequest{Threshold: 4, Live: &Live{AskPoint: 120_000}}, 2,
 		}
 		test.change(&s)
-		if got := Decide(s.Moment, s.score, s.Ask); got.Rule != test.rule || got.Block != test.block || got.Spared != s.DryRun {
+		if got := Decide(s.Moment, s.score, s.CompactRequest); got.Rule != test.rule || got.Block != test.block || got.WouldBlock != s.DryRun {
 			t.Errorf("got %+v; want %s, block=%t", got, test.rule, test.block)
 		}
 	}

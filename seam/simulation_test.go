@@ -82,7 +82,7 @@ func (s *simulated) vetoed(again bool) bool {
 	if s.way == armed {
 		live.AskPoint = armedAt
 	}
-	if s.way != stock && !s.gone && Decide(s.moment(), 0, Ask{Threshold: 4, Live: live}).Block {
+	if s.way != stock && !s.gone && Decide(s.moment(), 0, CompactRequest{Threshold: 4, Live: live}).Block {
 		s.acts++
 		return true
 	}
@@ -92,7 +92,7 @@ func (s *simulated) vetoed(again bool) bool {
 
 // call reports whether the turn survives one model call.
 func (s *simulated) call() bool {
-	if s.way == plugin && !s.gone && MidTurn(s.moment(), s.IntN(11), 4, Lull{Since: s.since}).Compact && s.size >= 67_000 {
+	if s.way == plugin && !s.gone && MidTurn(s.moment(), s.IntN(11), 4, Conditions{Since: s.since}).Compact && s.size >= 67_000 {
 		s.acts++
 		s.compact()
 	}

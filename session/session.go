@@ -126,10 +126,15 @@ const (
 	DraftPlan        // writes to the host's plan file
 	OfferPlan        // asks the user to approve a plan
 	Checklist        // changes the list of tasks
-	Ask              // puts a question to the user
+	Question         // puts a question to the user
 	Collect          // fetches the outcome of background work, or stops it
 	Own              // uses should-compact itself, which is no part of the work
 )
+
+// Ask is an earlier name.
+//
+// Deprecated: use [Question].
+const Ask = Question
 
 // Outcome is how a tool call ended.
 type Outcome uint8

@@ -221,7 +221,7 @@ func (w *work) evidence() Evidence {
 		ActiveError: w.failure.finding(),
 		Phase:       w.phase,
 		Question: w.turn.closing != nil && w.turn.closing.wording.asks ||
-			w.open.found() && (w.open.call.Action == session.Ask || w.open.call.Action == session.OfferPlan),
+			w.open.found() && (w.open.call.Action == session.Question || w.open.call.Action == session.OfferPlan),
 	}
 	if w.seam.found() {
 		e.Seam = &Seam{Finding: *w.seam.finding(), Boundary: w.seam.boundary, Firm: w.seam.firm}

@@ -49,7 +49,7 @@ func summarise(call *session.Call, effect shell.Effect) *callSummary {
 	// A mistyped path, or an edit that missed, says nothing about the work.
 	slips := c.looks || call.Action == session.Read || call.Changes()
 	c.landmark = call.Outcome == session.Denied || call.Outcome == session.Failed && !slips || effect.Broke != 0 ||
-		call.Action == session.Ask || c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
+		call.Action == session.Question || c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
 	return c
 }
 

@@ -62,10 +62,10 @@ func (p *pi) client(args ...string) *exec.Cmd {
 	return p.command(cmp.Or(os.Getenv("SHOULD_COMPACT_TEST_NODE"), "node"), append([]string{p.machine.client}, args...)...)
 }
 
-func (p *pi) start(args ...string) {
+func (p *pi) start() {
 	p.Helper()
 	p.quit()
-	p.process = p.client(append([]string{"--mode", "rpc"}, args...)...)
+	p.process = p.client("--mode", "rpc")
 	p.stdin, _ = p.process.StdinPipe()
 	stdout, _ := p.process.StdoutPipe()
 	p.process.Stderr = p.process.Stdout

@@ -44,7 +44,7 @@ func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]boo
 	add, wait := r.Add, func() {}
 	begin := func() {
 		if options.Contents { // never in a hook, which could not recover from a panic in another goroutine
-			add, wait = alongside(r.Add)
+			add, wait = inOwnGoroutine(r.Add)
 		}
 	}
 	options.Withdrawn = gone.add
@@ -74,8 +74,8 @@ func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]boo
 	return r, errors.Join(readErr, logErr)
 }
 
-// alongside moves a visitor to a goroutine of its own, as reading and building take about as long.
-func alongside(visit func(session.Step) bool) (send func(session.Step) bool, wait func()) {
+// inOwnGoroutine moves a visitor to a goroutine of its own, as reading and building take about as long.
+func inOwnGoroutine(visit func(session.Step) bool) (send func(session.Step) bool, wait func()) {
 	steps := make(chan session.Step, 64)
 	var visiting sync.WaitGroup
 	visiting.Go(func() {
@@ -115,7 +115,7 @@ func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, e
 	if err != nil {
 		return nil, "", err
 	}
-	keep := cp.keep(cp.judge(tail.Tail, &state).Moment.Limits)
+	keep := cp.checkpointLimit(cp.judge(tail.Tail, &state).Moment.Limits)
 	if state.Threshold > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}

@@ -112,7 +112,7 @@ func (p Project) checkUnseen(report *install.Report) {
 
 func (p Project) countUnseen(file disk.Dated, since time.Time) (all, unseen int) {
 	state, _ := p.store.Session(store.SafeID(p.Host.SessionID(file.Path))).State("") // no state, no passes
-	passes := state.Passes
+	passes := state.OfferTimes
 	_, _ = p.Host.Read(file.Path, p.ReadOptions(), func(step session.Step) bool { // one that cannot be read has none
 		when := step.Time
 		if when.IsZero() {

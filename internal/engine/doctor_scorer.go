@@ -47,7 +47,7 @@ func (p Project) tryScorerCommand(report *install.Report) {
 	ours := seam.Assess(seam.MomentOf(new(signals.Reader).Read(tail), tail, seam.Limits{Source: seam.Unknown}))
 	question := scorer.NewQuestion(map[string]string{"event": "doctor"}, tail, "", ours)
 	began := p.Process.Now()
-	opinion := scorer.Ask(p.Settings.Scorer, p.scorerTime(false), question)
+	opinion := scorer.Consult(p.Settings.Scorer, p.scorerTime(false), question)
 	switch took := p.Process.Now().Sub(began).Round(100 * time.Millisecond); {
 	case opinion.Err != nil:
 		report.Fault("scorer", "the command cannot be used, as "+opinion.Fault(),

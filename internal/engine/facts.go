@@ -10,6 +10,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/plain"
 	"should-compact/internal/store"
+	"should-compact/session"
 )
 
 // A FactLog is a session's pins, and the facts that its compactions have recorded.
@@ -88,4 +89,23 @@ func (fl FactLog) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Fact
 		return err
 	}
 	return fl.update(func(state *store.State) { state.Inherited = state.Inherited || disk.Size(fl.Transcript) > 0 })
+}
+
+// Log returns the session log as it counts: without what was taken back, and with
+// the facts of a parent that a fork has yet to copy.
+func (fl FactLog) Log() (store.Log, error) {
+	var gone withdrawn
+	options := fl.ReadOptions()
+	options.Withdrawn = gone.add
+	// The log outlives its transcript.
+	_, _ = fl.Host.Read(fl.Transcript, options, func(session.Step) bool { return true })
+	return fl.logWithout(gone)
+}
+
+func (fl FactLog) logWithout(gone withdrawn) (store.Log, error) {
+	log, err := fl.files.Log()
+	if err != nil {
+		return log, err
+	}
+	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.isSourceOf), nil
 }

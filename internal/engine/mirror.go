@@ -35,7 +35,7 @@ func (x *exchange) receive() (finished session.Call, err error) {
 		if got.Undone {
 			state.Undo()
 		}
-		x.reported().noteIn(state)
+		x.reportedModel().saveTo(state)
 	})
 	if err == nil && got.Undone {
 		err = x.files.SaveRestoration("")

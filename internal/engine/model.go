@@ -18,7 +18,7 @@ type ModelReport struct {
 	Threshold, Overhead int
 }
 
-func (r ModelReport) noteIn(state *store.State) {
+func (r ModelReport) saveTo(state *store.State) {
 	if r.Name != "" && state.Model != "" && r.Name != state.Model {
 		state.Window, state.Threshold, state.Overflowed = 0, 0, 0
 	}
@@ -30,18 +30,8 @@ func (r ModelReport) noteIn(state *store.State) {
 	state.Overhead = cmp.Or(r.Overhead, state.Overhead)
 	if r.Window > 0 {
 		state.Window = r.Window
-		state.Changed, state.ChangedAfter = false, ""
+		state.ModelChanged, state.ModelChangedAfter = false, ""
 	}
-}
-
-// ModelChanged forgets the model's window, which may now be smaller. name may be empty.
-func (t Tracker) ModelChanged(name string) error {
-	tail, _ := t.tail() // a fork has no transcript yet, and so no reply to discount
-	return t.update(func(state *store.State) {
-		state.Model, state.Window, state.Threshold = name, 0, 0
-		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
-		state.Changed, state.ChangedAfter = true, lastReplyID(tail.Tail)
-	})
 }
 
 func lastReplyID(tail session.Tail) string {
@@ -53,10 +43,10 @@ func lastReplyID(tail session.Tail) string {
 
 // modelOf works out the model from what the host has reported and the tail shows, and notes its peak in state.
 func modelOf(tail session.Tail, state *store.State) seam.Model {
-	model := seam.Model{Name: state.Model, Reported: state.Window, Changed: state.Changed}
+	model := seam.Model{Name: state.Model, Reported: state.Window, Changed: state.ModelChanged}
 	steps := tail.Steps
-	if state.ChangedAfter != "" {
-		steps = steps[slices.IndexFunc(steps, func(s session.Step) bool { return s.ID == state.ChangedAfter })+1:]
+	if state.ModelChangedAfter != "" {
+		steps = steps[slices.IndexFunc(steps, func(s session.Step) bool { return s.ID == state.ModelChangedAfter })+1:]
 	}
 	for i := range steps {
 		switch step := &steps[i]; {
@@ -65,7 +55,7 @@ func modelOf(tail session.Tail, state *store.State) seam.Model {
 			model.Changed, state.Peak = true, 0
 		case step.Kind != session.Reply || step.Tokens == 0:
 			// It says nothing of a model.
-		case state.Changed && !strings.HasPrefix(step.Model, seam.BaseName(state.Model)):
+		case state.ModelChanged && !strings.HasPrefix(step.Model, seam.BaseName(state.Model)):
 			// A late reply from the model that was left.
 		case step.Model == state.PeakModel:
 			state.Peak = max(state.Peak, step.Tokens)

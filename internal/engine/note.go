@@ -20,17 +20,17 @@ const (
 	noteHeadroom = 23_000 + maxNoteTokens + 3000
 )
 
-// asksForNote reports whether a compaction that takes no summary gets a note. With a cold cache
+// wantsNote reports whether a compaction that takes no summary gets a note. With a cold cache
 // the whole conversation would be paid for again.
-func (r Rules) asksForNote(j Judgement, cold bool) bool {
+func (r Rules) wantsNote(j Judgement, cold bool) bool {
 	size, window := j.Moment.Size, j.Moment.Limits.Window
-	return r.Settings.Note && r.Client.AsksOwnModel && !cold && !j.overflowed && size > 0 && size+noteHeadroom < window
+	return r.Settings.Note && r.Client.CallsOwnModel && !cold && !j.overflowed && size > 0 && size+noteHeadroom < window
 }
 
 // noteRequest returns the action that asks for a compaction's note, or none.
 func (x *exchange) noteRequest(c *compaction) (request protocol.Action) {
 	cold := c.origin == store.ByCold || x.cacheExpired(c.tail)
-	if c.summarised || !x.event.HasAbility(protocol.CanWriteNote) || !x.asksForNote(c.Judgement, cold) {
+	if c.summarised || !x.event.HasAbility(protocol.CanWriteNote) || !x.wantsNote(c.Judgement, cold) {
 		return request
 	}
 	return protocol.Action{

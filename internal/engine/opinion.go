@@ -139,7 +139,7 @@ func (r Rules) scorerTime(waitedFor bool) time.Duration {
 
 // consultForHook runs the scorer's command about a veto that turns on a doubtful score.
 func (o opinions) consultForHook(j Judgement, c circumstances, payload any, tail session.Tail) error {
-	if !seam.Uncertain(j.Moment, j.Assessment, o.ask(&j, c)) {
+	if !seam.Uncertain(j.Moment, j.Assessment, o.compactRequest(&j, c)) {
 		return nil
 	}
 	claimed := false
@@ -150,21 +150,21 @@ func (o opinions) consultForHook(j Judgement, c circumstances, payload any, tail
 	// A timeout that the user has set for a slow command is kept to.
 	_, chosen := o.Settings.Sources["timeout"]
 	timeout := o.scorerTime(!chosen)
-	return o.save(scorer.Ask(o.Settings.Scorer, timeout, o.question(payload, tail, j)), false, j)
+	return o.save(scorer.Consult(o.Settings.Scorer, timeout, o.question(payload, tail, j)), false, j)
 }
 
 // consultForQuery does the same for a question from outside a session, which keeps no state.
 func (o opinions) consultForQuery(j *Judgement, c circumstances, payload any, tail session.Tail) {
-	if !o.hasCommand() || !seam.Uncertain(j.Moment, j.Assessment, o.ask(j, c)) {
+	if !o.hasCommand() || !seam.Uncertain(j.Moment, j.Assessment, o.compactRequest(j, c)) {
 		return
 	}
-	opinion := scorer.Ask(o.Settings.Scorer, o.scorerTime(false), o.question(payload, tail, *j))
+	opinion := scorer.Consult(o.Settings.Scorer, o.scorerTime(false), o.question(payload, tail, *j))
 	if opinion.Err == nil {
 		j.Assessment, _ = j.Adopt(*opinion.Said) // it has been checked
 	}
 	j.Reasoning += whyNotUsed(opinion.Fault())
 	o.Process.Debugf("%s", j.Reasoning)
-	o.answer(j, c)
+	o.decideVeto(j, c)
 }
 
 // consultsFirst tells the plugin to get an opinion, if one could change whether a
@@ -198,7 +198,7 @@ func (x *exchange) consultAboutVeto(j Judgement, c circumstances, tail session.T
 	if x.Settings.Scorer == "" && x.Settings.ScorerModel == "" {
 		return
 	}
-	passes := func(j Judgement) bool { return !seam.Decide(j.Moment, j.Score, x.ask(&j, c)).Block }
+	passes := func(j Judgement) bool { return !seam.Decide(j.Moment, j.Score, x.compactRequest(&j, c)).Block }
 	x.logError(x.update(func(state *store.State) { x.consultsFirst(j, tail, state, passes) }))
 }
 
@@ -224,7 +224,7 @@ func (x *exchange) takeOpinion(tail session.Tail) (current bool, err error) {
 	j := x.judge(tail, &state)
 	opinion := scorer.Check(j.Assessment, x.event.Opinion)
 	if current && x.opinions().hasCommand() {
-		opinion = scorer.Ask(x.Settings.Scorer, x.opinionTime(), x.opinions().question(x.scorerPayload(), tail, j))
+		opinion = scorer.Consult(x.Settings.Scorer, x.opinionTime(), x.opinions().question(x.scorerPayload(), tail, j))
 	}
 	return current, x.opinions().save(opinion, !current, j)
 }

@@ -56,12 +56,12 @@ func (p *Playback) Again() *Playback { return &Playback{rules: p.rules, shown: p
 
 // ReportedThresholds returns the size at which the client last said that it would compact each model.
 func (p Project) ReportedThresholds() map[string]int {
-	thresholds, heard := map[string]int{}, map[string]time.Time{}
+	thresholds, last := map[string]int{}, map[string]time.Time{}
 	for _, files := range p.store.Sessions() {
 		state, err := files.State("")
 		// An armed client reports the size from which it asks, and a plugin then starts nothing.
-		if err == nil && state.Threshold >= earliestStockAsk && !state.Ended.Before(heard[state.PeakModel]) {
-			thresholds[state.PeakModel], heard[state.PeakModel] = state.Threshold, state.Ended
+		if err == nil && state.Threshold >= earliestStockCompaction && !state.TurnEnded.Before(last[state.PeakModel]) {
+			thresholds[state.PeakModel], last[state.PeakModel] = state.Threshold, state.TurnEnded
 		}
 	}
 	return thresholds
@@ -79,7 +79,7 @@ func (p *Playback) Add(step session.Step) {
 		return
 	case step.Kind == session.Reply && step.Tokens-step.Written > shown.peak:
 		shown.peak = step.Tokens - step.Written
-	case step.Kind == session.Compaction && !step.Manual && !step.Checkpoint && step.Tokens >= earliestStockAsk:
+	case step.Kind == session.Compaction && !step.Manual && !step.Checkpoint && step.Tokens >= earliestStockCompaction:
 		shown.compactedAt = max(shown.compactedAt, step.Tokens)
 	default:
 		return
@@ -134,13 +134,13 @@ func (p *Playback) Judge() Judgement { return p.rules.judge(p.tail, &p.state, &p
 // Keep returns the size of the full checkpoint for a compaction at a moment, or zero for none.
 // overhead is the size of the system prompt and the tools.
 func (p *Playback) Keep(j Judgement, overhead int) int {
-	keep := shrinking(p.rules.keep(j.Moment.Limits), j.Moment.Size)
+	keep := withinShareOfContext(p.rules.checkpointLimit(j.Moment.Limits), j.Moment.Size)
 	return withinFreeRoom(keep, p.Model.Threshold-overhead)
 }
 
-// AsksForNote reports whether a compaction at a moment would have the model write a note.
-func (p *Playback) AsksForNote(j Judgement, cold bool) bool {
-	return p.rules.Settings.Keep > 0 && !p.rules.Settings.Summary && p.rules.asksForNote(j, cold)
+// WantsNote reports whether a compaction at a moment would have the model write a note.
+func (p *Playback) WantsNote(j Judgement, cold bool) bool {
+	return p.rules.Settings.Keep > 0 && !p.rules.Settings.Summary && p.rules.wantsNote(j, cold)
 }
 
 // A Pause is what lies between two model calls.
@@ -166,26 +166,26 @@ type Context struct {
 }
 
 // Compacts decides whether to compact in a pause, and returns the moment that it was decided at.
-func (p *Playback) Compacts(pause *Pause, context Context) (Judgement, seam.Trigger) {
+func (p *Playback) Compacts(pause *Pause, context Context) (Judgement, seam.StartDecision) {
 	r, c := &p.rules, circumstances{since: context.Since, now: pause.Now, last: context.Compacted}
 	j := context.inPlaceOf(pause.Last)
 	cold := pause.Cold && pause.Stop != nil && r.Settings.Cold && r.Settings.Keep > 0 && !r.Settings.Summary
 	if budget := j.Moment.Limits.Budget; budget == 0 || context.Size < budget && !cold {
-		return j, seam.Trigger{Rule: seam.UnderBudget}
+		return j, seam.StartDecision{Rule: seam.UnderBudget}
 	}
 	if pause.Stop != nil && pause.Away >= time.Duration(r.Settings.Idle) {
 		stop := context.inPlaceOf(*pause.Stop)
-		if trigger := r.atIdle(&stop, c); trigger.Compact {
-			return stop, trigger
+		if decision := r.atIdle(&stop, c); decision.Compact {
+			return stop, decision
 		}
 	}
-	trigger := r.atNextStep(&j, c)
+	decision := r.atNextStep(&j, c)
 	// An armed host does not ask under the budget.
-	trigger.Compact = trigger.Compact && trigger.Rule != seam.Unmeasured && context.Size >= j.Moment.Limits.Budget
-	if !trigger.Compact && cold {
-		trigger = r.onColdReturn(&j, c, r.keep(j.Moment.Limits))
+	decision.Compact = decision.Compact && decision.Rule != seam.Unmeasured && context.Size >= j.Moment.Limits.Budget
+	if !decision.Compact && cold {
+		decision = r.onColdReturn(&j, c, r.checkpointLimit(j.Moment.Limits))
 	}
-	return j, trigger
+	return j, decision
 }
 
 // inPlaceOf returns a recorded moment with this context's size and budget.

@@ -17,8 +17,8 @@ type Results struct{ *Session }
 
 // The names of the model calls that look for results to prune. Each comes back with its answer.
 const (
-	askedAtIdle = "idle"
-	askedByTool = "tool"
+	analysisAtIdle  = "idle"
+	analysisForTool = "tool"
 )
 
 // A pruning is the results in a session's context, and those marked to be hidden.
@@ -100,7 +100,7 @@ func (x *exchange) pruneAtIdle() error {
 	if err != nil || !slices.Contains(x.Settings.PruneOnIdle, config.ByModel) {
 		return err
 	}
-	return x.askModel(p, askedAtIdle)
+	return x.callModel(p, analysisAtIdle)
 }
 
 // analyseIfWanted runs the analysis that the agent asked for during the turn.
@@ -112,11 +112,11 @@ func (x *exchange) analyseIfWanted() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.change(func(pruned *store.Pruned) { pruned.Wanted = false }), x.askModel(p, askedByTool))
+	return errors.Join(p.change(func(pruned *store.Pruned) { pruned.Wanted = false }), x.callModel(p, analysisForTool))
 }
 
-func (x *exchange) askModel(p *pruning, name string) error {
-	text, last := p.Question(p.Calls, p.Analysed, name == askedByTool)
+func (x *exchange) callModel(p *pruning, name string) error {
+	text, last := p.Question(p.Calls, p.Analysed, name == analysisForTool)
 	if text == "" || x.Settings.DryRun {
 		return nil
 	}
@@ -140,13 +140,13 @@ func (x *exchange) askModel(p *pruning, name string) error {
 	return nil
 }
 
-// answered takes a model's verdict. No text means that every model failed, which prunes nothing.
-func (x *exchange) answered() error {
+// analysisArrived takes a model's verdict. No text means that every model failed, which prunes nothing.
+func (x *exchange) analysisArrived() error {
 	p, err := x.Results().pruning()
 	if err == nil && x.Settings.Prune {
 		_, err = p.mark(p.Obsolete(x.event.Text))
 	}
-	if err != nil || x.event.Name != askedAtIdle {
+	if err != nil || x.event.Name != analysisAtIdle {
 		return err
 	}
 	return x.compactIfIdle()

@@ -24,7 +24,7 @@ func (x *exchange) restoreAfterRewind() error {
 		return err
 	}
 	state, _ := x.state() // without it the window is guessed
-	keep := withinFreeRoom(x.keep(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
+	keep := withinFreeRoom(x.checkpointLimit(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
 	text, _ := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
 	x.reply.AddText(protocol.Restore, text)
 	x.notify("The rewind took the checkpoint away, so it has been put back.")

@@ -9,12 +9,6 @@ import (
 	"should-compact/session"
 )
 
-// Advise says what tier of model the next turn calls for.
-func (s *Session) Advise(q Query) (seam.Advice, error) {
-	j, tail, err := s.judgeQuery(q)
-	return s.advise(j, tail), err
-}
-
 func (s *Session) advise(j Judgement, tail session.Tail) seam.Advice {
 	advice := seam.Route(j.Moment, tail)
 	advice.Model = s.Settings.ModelFor(advice.Tier)
@@ -31,7 +25,7 @@ func (x *exchange) route() error {
 		return nil //nolint:nilerr // the first turn has no transcript, and stays on its model
 	}
 	return x.update(func(state *store.State) {
-		x.reported().noteIn(state)
+		x.reportedModel().saveTo(state)
 		change := seam.Switch{From: x.event.Model, To: state.Routed.Model, Size: tail.Size()}
 		if state.Routed.Turn != x.event.Turn {
 			change = x.proposeSwitch(tail.Tail, state)

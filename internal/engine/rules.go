@@ -30,11 +30,11 @@ type Judgement struct {
 	seam.Assessment
 	Moment seam.Moment
 	Model  seam.Model
-	// Decision is set once an ask has been answered.
+	// Decision is set once a request has been answered.
 	Decision seam.Decision
 
-	// armed is set when the host asks early, and starts when it is left to a plugin to start compactions.
-	overflowed, armed, starts bool
+	// armed is set when the host asks early, and pluginStarts when it is left to a plugin to start compactions.
+	overflowed, armed, pluginStarts bool
 	// threshold is the size from which a host with our plugin asks, or zero without one.
 	threshold int
 }
@@ -56,8 +56,8 @@ type circumstances struct {
 	trigger Trigger
 	// stateless is set for a caller that only has the transcript.
 	stateless bool
-	// forecast is set when nobody is asking, and the question is what an ask would come to.
-	forecast                                 bool
+	// hypothetical is set when nobody is asking, and the question is what a request would come to.
+	hypothetical                             bool
 	askedTwice, behind, delegating, subagent bool
 	occupied                                 bool
 	// restricted is set when the plugin has not seen that it can replace the conversation.
@@ -84,11 +84,11 @@ func (r Rules) judge(tail session.Tail, state *store.State, reader *signals.Read
 	setup := r.setup(j.Model.Name, state)
 	j.armed = setup.Armed
 	// Until a turn has ended without a word from it, an installation is taken to have its plugin.
-	hasPlugin := state.Starts || r.playedBack || r.Client.InstalledIn != "" && state.Ended.IsZero()
-	j.starts = r.Client.Veto == nil || hasPlugin && !j.armed
+	hasPlugin := state.PluginStarts || r.playedBack || r.Client.InstalledIn != "" && state.TurnEnded.IsZero()
+	j.pluginStarts = r.Client.Veto == nil || hasPlugin && !j.armed
 	j.Moment = seam.MomentOf(reader.Read(tail), tail, setup.Limits(j.Model))
 	j.Assessment = seam.Assess(j.Moment)
-	if state.Starts { // one that reports none only asks when it is too late to say no
+	if state.PluginStarts { // one that reports none only asks when it is too late to say no
 		j.threshold = cmp.Or(state.Threshold, j.Moment.Limits.Wall)
 	}
 	for i := range tail.Steps {
@@ -111,41 +111,41 @@ func (r Rules) setup(model string, state *store.State) seam.Setup {
 	return setup
 }
 
-func (r Rules) ask(j *Judgement, c circumstances) seam.Ask {
-	ask := seam.Ask{
+func (r Rules) compactRequest(j *Judgement, c circumstances) seam.CompactRequest {
+	request := seam.CompactRequest{
 		Manual: c.manual(), Overflowed: j.overflowed,
 		Disabled: !r.Settings.Enabled, DryRun: r.Settings.DryRun, Threshold: int(r.Settings.Threshold),
 	}
 	if c.stateless || r.Client.Veto == nil {
-		return ask
+		return request
 	}
-	ask.Live = &seam.Live{
+	request.Live = &seam.Live{
 		Armed: j.armed, AskPoint: r.askPoint(j), AskedTwice: c.askedTwice, Behind: c.behind,
 		Delegating: c.delegating, Subagent: c.subagent, Since: c.since,
 	}
-	if c.forecast {
-		// An ask that comes early looks like a recovery; one that is only supposed does not.
-		ask.Live.AskPoint = min(ask.Live.AskPoint, j.Moment.Size)
+	if c.hypothetical {
+		// A request that comes early looks like a recovery; one that is only supposed does not.
+		request.Live.AskPoint = min(request.Live.AskPoint, j.Moment.Size)
 	}
-	return ask
+	return request
 }
 
 func (r Rules) askPoint(j *Judgement) int {
-	if j.starts && !j.Moment.Limits.Supplied() {
+	if j.pluginStarts && !j.Moment.Limits.Supplied() {
 		return 0 // nothing is gained by a veto, so none is risked
 	}
 	return cmp.Or(r.Client.Veto.AskPoint(j.Model.Name, j.Moment.Limits.Window), j.threshold)
 }
 
-// answer decides an ask.
-func (r Rules) answer(j *Judgement, c circumstances) {
-	j.Decision = seam.Decide(j.Moment, j.Score, r.ask(j, c))
+// decideVeto decides a request.
+func (r Rules) decideVeto(j *Judgement, c circumstances) {
+	j.Decision = seam.Decide(j.Moment, j.Score, r.compactRequest(j, c))
 	j.Block = j.Decision.Block
 }
 
-func (r Rules) lull(j *Judgement, c circumstances) seam.Lull {
+func (r Rules) startConditions(j *Judgement, c circumstances) seam.Conditions {
 	budget := j.Moment.Limits.Budget
-	return seam.Lull{
+	return seam.Conditions{
 		Disabled: !r.Settings.Enabled, Subagent: c.subagent, Occupied: c.occupied, Since: c.since,
 		Now: c.now, Last: c.last, Cooldown: time.Duration(r.Settings.Cooldown),
 		// This can read a large file, and only matters over budget.
@@ -154,57 +154,58 @@ func (r Rules) lull(j *Judgement, c circumstances) seam.Lull {
 }
 
 // atIdle decides whether to compact while the user is away.
-func (r Rules) atIdle(j *Judgement, c circumstances) seam.Trigger {
+func (r Rules) atIdle(j *Judgement, c circumstances) seam.StartDecision {
 	if r.Settings.Idle == config.Never {
-		return seam.Trigger{Rule: seam.Disabled, Reason: "idle is off"}
+		return seam.StartDecision{Rule: seam.Disabled, Reason: "idle is off"}
 	}
-	trigger := seam.Idle(j.Moment, j.Score, r.lull(j, c))
+	decision := seam.Idle(j.Moment, j.Score, r.startConditions(j, c))
 	// Timing alone loses more than the host's own, as it makes more summaries.
-	cannotReplace := c.restricted || r.Client.InstalledIn != "" && !j.starts
+	cannotReplace := c.restricted || r.Client.InstalledIn != "" && !j.pluginStarts
 	wantsSummaries := j.armed || r.Settings.Summary || r.Settings.Keep == 0
-	if (trigger.Compact || trigger.Wait > 0) && cannotReplace && !wantsSummaries {
-		return seam.Trigger{Rule: seam.Unarmed, Reason: "the plugin cannot replace the conversation here"}
+	if (decision.Compact || decision.Wait > 0) && cannotReplace && !wantsSummaries {
+		return seam.StartDecision{Rule: seam.Unarmed, Reason: "the plugin cannot replace the conversation here"}
 	}
-	return unlessFutile(trigger, j, c)
+	return unlessFutile(decision, j, c)
 }
 
 // unlessFutile holds back a compaction that would free too little, or that has just been called off.
-func unlessFutile(trigger seam.Trigger, j *Judgement, c circumstances) seam.Trigger {
+func unlessFutile(decision seam.StartDecision, j *Judgement, c circumstances) seam.StartDecision {
 	const retryAfter = 10_000 // tokens
 	size, lowest := j.Moment.Size, c.overhead+summaryTokens
 	if c.since != nil && c.since.Tokens > 0 {
 		lowest = max(lowest, size-c.since.Tokens) // where the last one landed
 	}
 	switch {
-	case !trigger.Compact: // there is none to hold back
+	case !decision.Compact: // there is none to hold back
 	case size-lowest < size/5:
-		return seam.Trigger{Rule: seam.LittleToFree, Reason: "about " + tokens.Short(lowest) + " tokens would remain"}
+		reason := "about " + tokens.Short(lowest) + " tokens would remain"
+		return seam.StartDecision{Rule: seam.LittleToFree, Reason: reason}
 	case c.calledOffAt > 0 && size < c.calledOffAt+retryAfter:
-		return seam.Trigger{Rule: seam.CalledOff, Reason: "one was called off at " + tokens.Short(c.calledOffAt)}
+		return seam.StartDecision{Rule: seam.CalledOff, Reason: "one was called off at " + tokens.Short(c.calledOffAt)}
 	}
-	return trigger
+	return decision
 }
 
 // atNextStep decides whether to compact before the next model call: by letting
-// the host's ask through, or by having the plugin start it.
-func (r Rules) atNextStep(j *Judgement, c circumstances) seam.Trigger {
-	c.trigger, c.forecast = Automatic, true
-	r.answer(j, c)
+// the host's request through, or by having the plugin start it.
+func (r Rules) atNextStep(j *Judgement, c circumstances) seam.StartDecision {
+	c.trigger, c.hypothetical = Automatic, true
+	r.decideVeto(j, c)
 	switch {
-	case !j.starts:
-		return seam.Trigger{Compact: !j.Block, Rule: j.Decision.Rule, Reason: j.Decision.Reason}
+	case !j.pluginStarts:
+		return seam.StartDecision{Compact: !j.Block, Rule: j.Decision.Rule, Reason: j.Decision.Reason}
 	case j.Moment.Size > 0 && j.Moment.Size < r.Client.LeastStart:
-		return seam.Trigger{
+		return seam.StartDecision{
 			Rule: seam.UnderBudget, Reason: "the host starts none under " + tokens.Short(r.Client.LeastStart),
 		}
 	}
-	return unlessFutile(seam.MidTurn(j.Moment, j.Score, int(r.Settings.Threshold), r.lull(j, c)), j, c)
+	return unlessFutile(seam.MidTurn(j.Moment, j.Score, int(r.Settings.Threshold), r.startConditions(j, c)), j, c)
 }
 
 // onColdReturn decides whether to compact before a prompt that finds the prompt cache expired.
-func (r Rules) onColdReturn(j *Judgement, c circumstances, keep int) seam.Trigger {
-	lull := r.lull(j, c)
-	trigger := seam.ColdReturn(j.Moment, j.Score, keep, lull)
-	trigger.Compact = trigger.Compact && j.Moment.Size >= r.Client.LeastStart && !r.Client.AutoCompactOff()
-	return unlessFutile(trigger, j, c)
+func (r Rules) onColdReturn(j *Judgement, c circumstances, keep int) seam.StartDecision {
+	conditions := r.startConditions(j, c)
+	decision := seam.ColdReturn(j.Moment, j.Score, keep, conditions)
+	decision.Compact = decision.Compact && j.Moment.Size >= r.Client.LeastStart && !r.Client.AutoCompactOff()
+	return unlessFutile(decision, j, c)
 }

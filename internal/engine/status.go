@@ -76,13 +76,13 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 		return Status{}, err
 	}
 	state, _ := s.state() // without state there is only less to tell
-	model.noteIn(&state)
+	model.saveTo(&state)
 	j := s.judge(tail.Tail, &state)
 	c := s.circumstances(tail.Tail, &state)
 	next, idle := s.atNextStep(&j, c), s.atIdle(&j, c)
 	status := Status{
 		Session: s.ID, Transcript: s.Transcript, Model: j.Model.Name,
-		Assessment: j.Assessment, Line: j.String(), Judgement: j, Vetoes: !j.starts,
+		Assessment: j.Assessment, Line: j.String(), Judgement: j, Vetoes: !j.pluginStarts,
 		Gate: Outlook{next.Compact, next.Rule, next.Reason}, AtIdle: Outlook{idle.Compact, idle.Rule, idle.Reason},
 		Enabled: s.Settings.Enabled, DryRun: s.Settings.DryRun,
 		Idle: s.Settings.Idle.String(), Cooldown: s.Settings.Cooldown.String(),

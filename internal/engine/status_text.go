@@ -38,7 +38,7 @@ func (s Status) StatusLine(painter style.Painter) string {
 		colour, outlook = style.Red, "at the wall"
 	case s.Gate.Rule == seam.Unarmed:
 		outlook = "no plugin, and not armed"
-	case s.Gate.Compacts && !s.Judgement.Decision.Spared:
+	case s.Gate.Compacts && !s.Judgement.Decision.WouldBlock:
 		colour, outlook = style.Green, "compacts at the next step"
 	}
 	if s.DryRun {

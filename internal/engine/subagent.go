@@ -14,9 +14,9 @@ import (
 // A subagent's events carry its parent's session and transcript, and older
 // clients leave out the agent's ID, which is all that tells them apart.
 
-// earliestStockAsk is the smallest size at which a client that nobody has set
+// earliestStockCompaction is the smallest size at which a client that nobody has set
 // to ask early has been seen to compact.
-const earliestStockAsk = 155_000
+const earliestStockCompaction = 155_000
 
 // mayBeSubagents reports whether an event about a compaction that names no agent may be a subagent's.
 func (g Gate) mayBeSubagents(tail host.Tail) bool {
@@ -48,6 +48,6 @@ func (g Gate) mayBeCompacting(transcript string) bool {
 	if reply == nil {
 		return startsAtCompaction(tail.Tail)
 	}
-	askPoint := cmp.Or(g.Client.Veto.AskPoint(reply.Model, 0), earliestStockAsk)
+	askPoint := cmp.Or(g.Client.Veto.AskPoint(reply.Model, 0), earliestStockCompaction)
 	return len(reply.Calls) > 0 && seam.Reaches(tail.Size(), askPoint)
 }

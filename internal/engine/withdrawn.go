@@ -7,7 +7,6 @@ import (
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
 	"should-compact/internal/jsonc"
-	"should-compact/internal/store"
 	"should-compact/session"
 )
 
@@ -42,30 +41,11 @@ func (w withdrawn) started(delegator host.Delegator, transcript string) bool {
 		func(call session.Call) bool { return delegator.StartedBy(transcript, call) })
 }
 
-// left reports whether a fact came from a step that was taken back, or was pinned by one.
-func (w withdrawn) left(fact checkpoint.Fact) bool {
+// isSourceOf reports whether a fact came from a step that was taken back, or was pinned by one.
+func (w withdrawn) isSourceOf(fact checkpoint.Fact) bool {
 	if fact.Source != "" {
 		return w.sources[fact.Source]
 	}
 	quoted := strings.Trim(jsonc.Quote(fact.Text), `"`)
 	return slices.ContainsFunc(w.ownCalls, func(input string) bool { return strings.Contains(input, quoted+`"`) })
-}
-
-// Log returns the session log as it counts: without what was taken back, and with
-// the facts of a parent that a fork has yet to copy.
-func (fl FactLog) Log() (store.Log, error) {
-	var gone withdrawn
-	options := fl.ReadOptions()
-	options.Withdrawn = gone.add
-	// The log outlives its transcript.
-	_, _ = fl.Host.Read(fl.Transcript, options, func(session.Step) bool { return true })
-	return fl.logWithout(gone)
-}
-
-func (fl FactLog) logWithout(gone withdrawn) (store.Log, error) {
-	log, err := fl.files.Log()
-	if err != nil {
-		return log, err
-	}
-	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.left), nil
 }

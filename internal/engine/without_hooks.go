@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"should-compact/internal/checkpoint"
-	"should-compact/internal/host"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
@@ -45,23 +44,23 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 		c, err := x.Checkpoints().Short()
 		return errors.Join(err, x.Facts().remember(c.Facts()), x.restoreAfter(step, x.Checkpoints().Restoration(c)))
 	}
-	landing := Landing{Event: "compacted", Trigger: Automatic, Summary: step.Text}
+	report := CompactionReport{Event: "compacted", Trigger: Automatic, Summary: step.Text}
 	if step.Manual {
-		landing.Trigger = "manual"
+		report.Trigger = "manual"
 	}
 	before := 0
 	err := x.update(func(state *store.State) {
 		request, delay := state.Requested, step.Time.Sub(state.Requested.At)
 		if request.At.After(state.Compacted.At) &&
 			(step.ID == request.ID || delay > -time.Second && delay < store.MaxStartTime) {
-			state.Expected.Origin = request.Origin
-			before = state.Expected.Tokens
+			state.Offered.Origin = request.Origin
+			before = state.Offered.Tokens
 		}
 	})
 	if err != nil {
 		return err
 	}
-	restoration, err := x.Tracker().Compacted(landing)
+	restoration, err := x.Tracker().Compacted(report)
 	if before > 0 && !step.Checkpoint {
 		x.notifyCompacted(before, tokens.Estimate(len(step.Text)))
 	}
@@ -76,11 +75,11 @@ func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 	}
 	state, _ := x.state() // without it the window is guessed
 	tail, _ := x.tail()   // it has just been read
-	keep := x.keep(x.judge(tail.Tail, &state).Moment.Limits)
+	keep := x.checkpointLimit(x.judge(tail.Tail, &state).Moment.Limits)
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
 		if r, err := x.Checkpoints().readInFull(); err == nil { // the short one has reported any fault
-			keep = withinFreeRoom(shrinking(keep, before), freeRoom(r, &state))
+			keep = withinFreeRoom(withinShareOfContext(keep, before), freeRoom(r, &state))
 			if full, inventory := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: keep}); full != "" {
 				x.logError(x.keepInventory(inventory))
 				return x.restore(full)
@@ -120,26 +119,7 @@ func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
 		return err
 	}
 	c, readErr := x.Checkpoints().Short()
-	x.reply.AddText(protocol.Instruct, strings.TrimSpace(checkpoint.Instructions(j.Assessment)+"\n\n"+x.Checkpoints().Restoration(c)))
+	instructions := checkpoint.Instructions(j.Assessment) + "\n\n" + x.Checkpoints().Restoration(c)
+	x.reply.AddText(protocol.Instruct, strings.TrimSpace(instructions))
 	return errors.Join(err, readErr, x.hidePruned())
-}
-
-func (x *exchange) archiveResult(call session.Call) error {
-	stub, err := x.Results().Archive(&call)
-	if stub != "" {
-		x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: map[string]string{call.ID: stub}})
-	}
-	return err
-}
-
-func (x *exchange) archiveOutput() error {
-	reader, ok := x.Host.(host.OutputReader)
-	if !ok {
-		return nil
-	}
-	call, err := reader.ReadOutput(x.event.Input)
-	if err != nil {
-		return err
-	}
-	return x.archiveResult(call)
 }

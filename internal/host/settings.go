@@ -59,8 +59,8 @@ type Abilities struct {
 	HidesResults bool
 	// RoutesEachStep is set when the model is chosen for each request, and not once for a prompt.
 	RoutesEachStep bool
-	// AsksOwnModel is set when the session's model can be sent the conversation with one more prompt.
-	AsksOwnModel bool
+	// CallsOwnModel is set when the session's model can be sent the conversation with one more prompt.
+	CallsOwnModel bool
 	// WritesLate is set when an event can come before its step is in the transcript.
 	WritesLate bool
 }

@@ -111,7 +111,7 @@ func (c *Context) Add(step session.Step) bool {
 func (c *Context) protects(call *session.Call) bool {
 	group := ""
 	switch call.Action {
-	case session.Ask, session.OfferPlan:
+	case session.Question, session.OfferPlan:
 		return true // these hold the user's own words
 	case session.Delegate:
 		group = "subagent"

@@ -49,8 +49,8 @@ func (t *Tally) add(other Tally) {
 	t.Forced += other.Forced
 }
 
-// An ask is a moment at which a race could end.
-type ask struct {
+// An chance is a moment at which a race could end.
+type chance struct {
 	reply, counted int // the latest reply, and the size of its request
 	moment         seam.Moment
 	score          int
@@ -67,9 +67,9 @@ type races struct {
 	threshold      int
 	reply, counted int
 	// waiting holds the asks whose cost the next replies have yet to show.
-	waiting []ask
+	waiting []chance
 	running []race
-	next    int // the budget of the next race to start; zero before a segment's first ask
+	next    int // the budget of the next race to start; zero before a segment's first request
 	result  Comparison
 }
 
@@ -89,8 +89,8 @@ func (r *races) observe(step *costedStep) {
 	}
 }
 
-func (r *races) ask(step *session.Step, m seam.Moment, score int) {
-	a := ask{reply: r.reply, counted: r.counted, moment: m, score: score}
+func (r *races) offer(step *session.Step, m seam.Moment, score int) {
+	a := chance{reply: r.reply, counted: r.counted, moment: m, score: score}
 	a.atSeam = step.Kind == session.Prompt || slices.ContainsFunc(step.Calls, delivers)
 	// Of several prompts in a row, only the last led to a model call.
 	if last := len(r.waiting) - 1; step.Kind == session.Prompt && last >= 0 && r.waiting[last].reply == a.reply &&
@@ -106,7 +106,7 @@ func delivers(call session.Call) bool {
 		shell.Read(call.Target, "", false).Did&(shell.Commit|shell.Publish) != 0
 }
 
-func (r *races) run(a ask, cost int) {
+func (r *races) run(a chance, cost int) {
 	cut := Tally{Lost: cost}
 	if a.atSeam {
 		cut.AtSeam = 1
@@ -122,7 +122,8 @@ func (r *races) run(a ask, cost int) {
 		race := &r.running[i]
 		over := a.counted >= race.budget+raceLength
 		a.moment.Limits = seam.Limits{Budget: race.budget, Wall: race.budget + raceLength + signals.Margin}
-		if !race.decided && (over || !seam.Decide(a.moment, a.score, seam.Ask{Threshold: r.threshold}).Block) {
+		request := seam.CompactRequest{Threshold: r.threshold}
+		if !race.decided && (over || !seam.Decide(a.moment, a.score, request).Block) {
 			race.decided = true
 			race.Ours = cut
 			if over {

@@ -212,10 +212,10 @@ func (p *plays) writeCost() float64 {
 
 // compactIfDue plays our side before a call, whose size in the record is given.
 func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Judgement, reason string) {
-	at, trigger := p.playback.Compacts(&p.pause, ours.Context)
+	at, decision := p.playback.Compacts(&p.pause, ours.Context)
 	switch {
-	case trigger.Compact && p.asked:
-		reason = trigger.Reason
+	case decision.Compact && p.asked:
+		reason = decision.Reason
 	case next.model.Threshold > 0 && ours.Size >= next.model.Threshold:
 		reason = "the host's own threshold is reached"
 	case p.byUser && ours.Size > 2*recorded:
@@ -225,7 +225,7 @@ func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Jud
 	}
 	with := p.carried.byUs(p.settings, p.playback.Keep(at, next.base))
 	// One at idle finds the cache warm, however long the user then stays away.
-	if atIdle := trigger.Rule == seam.AtIdle; p.playback.AsksForNote(at, next.cold && !atIdle) {
+	if atIdle := decision.Rule == seam.AtIdle; p.playback.WantsNote(at, next.cold && !atIdle) {
 		with.tokens += ours.writeNote(next)
 	}
 	ours.compact(next, with)

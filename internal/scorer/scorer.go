@@ -118,8 +118,8 @@ func Check(ours seam.Assessment, reply string) Opinion {
 	return Opinion{Said: &theirs, Err: err}
 }
 
-// Ask puts a question to a command line.
-func Ask(commandLine string, timeout time.Duration, q Question) Opinion {
+// Consult puts a question to a command line.
+func Consult(commandLine string, timeout time.Duration, q Question) Opinion {
 	reply, err := run(commandLine, timeout, q.String())
 	if err != nil {
 		return Opinion{Err: err}

@@ -52,7 +52,7 @@ type Entry struct {
 	Session string    `json:"session"`
 	Agent   string    `json:"agent,omitzero"`
 
-	// Action is block or pass for an ask, and compact or wait for a trigger of ours.
+	// Action is block or pass for a request, and compact or wait for a trigger of ours.
 	// It is consult for a second opinion, and note for a note.
 	Action string `json:"action,omitzero"`
 	Rule   string `json:"rule,omitzero"`

@@ -8,21 +8,21 @@ import (
 
 // Progress is how far a session's compactions have come. Each goes through some of these, in order:
 //
-//	Request  we ask the host for it; the host and the user start theirs without this
+//	Request  we request the host for it; the host and the user start theirs without this
 //	Offer    it has begun, and the host has been given our checkpoint or our leave to write a summary
 //	Land     the host reports that it is done
 //
 // Before it lands, [Progress.Withdraw] or [Progress.CallOff] can end it.
 type Progress struct {
 	Requested Requested `json:"requested,omitzero"`
-	Expected  Expected  `json:"expected,omitzero"`
+	Offered   Offered   `json:"expected,omitzero"`
 	Compacted Compacted `json:"compacted,omitzero"`
 	// CalledOffAt is the size at which one of ours was called off, since the last that landed.
 	CalledOffAt int `json:"called_off_at,omitzero"`
 	// Note names the note that was asked for at the latest compaction, until it comes.
 	Note string `json:"note,omitzero"`
-	// Passes are the times of the latest offers.
-	Passes []time.Time `json:"passes,omitempty"`
+	// OfferTimes are the times of the latest offers.
+	OfferTimes []time.Time `json:"passes,omitempty"`
 }
 
 const (
@@ -38,15 +38,15 @@ const (
 func (p *Progress) Request(request Requested) { p.Requested = request }
 
 // Offer notes that one has begun.
-func (p *Progress) Offer(expected Expected) {
-	p.Expected, p.Note = expected, ""
-	p.Compacted.Awaits = ""
-	p.Passes = append(p.Passes[max(len(p.Passes)+1-maxPasses, 0):], expected.At)
+func (p *Progress) Offer(expected Offered) {
+	p.Offered, p.Note = expected, ""
+	p.Compacted.AwaitedEvent = ""
+	p.OfferTimes = append(p.OfferTimes[max(len(p.OfferTimes)+1-maxPasses, 0):], expected.At)
 }
 
 // Land notes that one is done.
 func (p *Progress) Land(compacted Compacted) {
-	p.Compacted, p.Expected, p.CalledOffAt = compacted, Expected{}, 0
+	p.Compacted, p.Offered, p.CalledOffAt = compacted, Offered{}, 0
 }
 
 // Withdraw forgets a request or an offer that came to nothing, so that it holds no other up and starts no cooldown.
@@ -54,7 +54,7 @@ func (p *Progress) Withdraw() {
 	if p.Requested.At.After(p.Compacted.At) {
 		p.Requested = Requested{}
 	}
-	p.Expected = Expected{}
+	p.Offered = Offered{}
 }
 
 // CallOff is [Progress.Withdraw] for one that failed or was vetoed, and would be again if it were tried at once.
@@ -74,15 +74,15 @@ func (p *Progress) Pending(now time.Time, lastReply string) bool {
 	if !request.At.After(p.Compacted.At) || request.After != lastReply {
 		return false
 	}
-	return now.Sub(request.At).Abs() < MaxStartTime || !p.Expected.At.Before(request.At) && p.UnderWay(now)
+	return now.Sub(request.At).Abs() < MaxStartTime || !p.Offered.At.Before(request.At) && p.UnderWay(now)
 }
 
 // UnderWay reports whether a compaction has begun and may yet land.
-func (p *Progress) UnderWay(now time.Time) bool { return now.Sub(p.Expected.At).Abs() < MaxSummaryTime }
+func (p *Progress) UnderWay(now time.Time) bool { return now.Sub(p.Offered.At).Abs() < MaxSummaryTime }
 
 // Forgot reports whether a pass at that time would no longer be remembered.
 func (p *Progress) Forgot(when time.Time) bool {
-	return len(p.Passes) == maxPasses && when.Before(p.Passes[0])
+	return len(p.OfferTimes) == maxPasses && when.Before(p.OfferTimes[0])
 }
 
 // Requested is a compaction that we asked a host for.
@@ -97,8 +97,8 @@ type Requested struct {
 	Optional bool `json:"optional,omitzero"`
 }
 
-// Expected is what is known of a compaction before it lands.
-type Expected struct {
+// Offered is what is known of a compaction before it lands.
+type Offered struct {
 	At     time.Time `json:"at,omitzero"`
 	Origin Origin    `json:"origin,omitzero"`
 	Tokens int       `json:"tokens,omitzero"`
@@ -126,8 +126,8 @@ type Compacted struct {
 	NoSummary bool `json:"no_summary,omitzero"`
 	// Inventory counts what the full checkpoint kept and cut.
 	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
-	// Awaits is the second of the two events that report it, until that arrives.
-	Awaits string `json:"awaits,omitzero"`
+	// AwaitedEvent is the second of the two events that report it, until that arrives.
+	AwaitedEvent string `json:"awaits,omitzero"`
 	// Offset is the size of the transcript then, and Base the size of the
 	// context at the first reply after it, once that has been looked up.
 	Offset int64 `json:"offset,omitzero"`

@@ -14,27 +14,28 @@ type State struct {
 	Window int    `json:"window,omitzero"`
 	// Threshold is the size at which the host last said that it would compact.
 	Threshold int `json:"threshold,omitzero"`
-	// Starts is set once a plugin that can start compactions has reported.
-	Starts bool `json:"starts,omitzero"`
-	// Changed is set from a resume or a model switch until the window is
+	// PluginStarts is set once a plugin that can start compactions has reported.
+	PluginStarts bool `json:"starts,omitzero"`
+	// ModelChanged is set from a resume or a model switch until the window is
 	// reported, and ChangedAfter is the last reply before it.
-	Changed      bool   `json:"changed,omitzero"`
-	ChangedAfter string `json:"changed_after,omitzero"`
+	ModelChanged      bool   `json:"changed,omitzero"`
+	ModelChangedAfter string `json:"changed_after,omitzero"`
 	// Peak is the largest context that PeakModel has answered at.
 	Peak      int    `json:"peak,omitzero"`
 	PeakModel string `json:"peak_model,omitzero"`
-	// Batch lists the calls of the latest step, which belongs to the turn Prompt.
-	Prompt string   `json:"prompt,omitzero"`
-	Batch  []string `json:"batch,omitempty"`
-	// Repeated is when that step ended, if it has a call ID of the step before, until an ask has waited for it.
-	Repeated time.Time `json:"repeated,omitzero"`
-	// Ended is when the last turn did.
-	Ended time.Time `json:"ended,omitzero"`
-	// Asked is the last reply before the latest automatic ask, and AskedIn the turn of that ask.
-	Asked   string `json:"asked,omitzero"`
-	AskedIn string `json:"asked_in,omitzero"`
-	// Heard counts the calls for one event, when we are registered for it more than once.
-	Heard Heard `json:"heard,omitzero"`
+	// Batch lists the calls of the latest step, which belongs to the turn StepTurn.
+	StepTurn  string   `json:"prompt,omitzero"`
+	StepCalls []string `json:"batch,omitempty"`
+	// RepeatedCallAt is when that step ended, if a gateway gave one of its calls an ID from the step before.
+	// The IDs then cannot show that the transcript has the step, so the next request waits by the clock.
+	RepeatedCallAt time.Time `json:"repeated,omitzero"`
+	// TurnEnded is when the last turn did.
+	TurnEnded time.Time `json:"ended,omitzero"`
+	// LastRequestAfter is the last reply before the latest automatic request, and AskedIn the turn of that request.
+	LastRequestAfter string `json:"asked,omitzero"`
+	LastRequestTurn  string `json:"asked_in,omitzero"`
+	// LastHook counts the calls for one event, when we are registered for it more than once.
+	LastHook HookCalls `json:"heard,omitzero"`
 	// Announced is the step that proved the last seam shown to the user.
 	Announced string `json:"announced,omitzero"`
 	// Verdict is the last one written to the session log.
@@ -43,8 +44,8 @@ type State struct {
 	// once any parent's facts have been copied.
 	Forked    time.Time `json:"forked,omitzero"`
 	Inherited bool      `json:"inherited,omitzero"`
-	// Running counts the background tasks at the end of the last turn.
-	Running int `json:"running,omitzero"`
+	// BackgroundTasks counts the background tasks at the end of the last turn.
+	BackgroundTasks int `json:"running,omitzero"`
 	// Routed is the model that the latest turn was given.
 	Routed Routed `json:"routed,omitzero"`
 	// Overhead is the host's count of its system prompt and tools.
@@ -56,8 +57,8 @@ type State struct {
 	Progress
 }
 
-// Heard is an event, the time of the first call for it, and the number of calls.
-type Heard struct {
+// HookCalls is an event, the time of the first call for it, and the number of calls.
+type HookCalls struct {
 	Event string    `json:"event,omitzero"`
 	At    time.Time `json:"at,omitzero"`
 	Calls int       `json:"calls,omitzero"`

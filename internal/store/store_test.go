@@ -32,7 +32,7 @@ func pin(s Session, text string) error {
 // writeAll changes each kind of file once.
 func writeAll(s Session, text string) error {
 	return errors.Join(
-		s.Update("", func(state *State) { state.Running++; _ = s.AddNote(text) }),
+		s.Update("", func(state *State) { state.BackgroundTasks++; _ = s.AddNote(text) }),
 		pin(s, text), s.Store.Record(Entry{Kind: Decision, Session: s.ID}))
 }
 
@@ -50,8 +50,8 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 	state, _ := s.State("")
 	log, _ := s.Log()
 	entries, _ := s.Store.History()
-	if state.Running != 32 || len(log.Facts()) != 32 || strings.Count(log.Text, "note ") != 64 || len(entries) != 32 {
-		t.Errorf("%d updates, %d entries, and the log\n%s", state.Running, len(entries), log.Text)
+	if state.BackgroundTasks != 32 || len(log.Facts()) != 32 || strings.Count(log.Text, "note ") != 64 || len(entries) != 32 {
+		t.Errorf("%d updates, %d entries, and the log\n%s", state.BackgroundTasks, len(entries), log.Text)
 	}
 	for path := range disk.Files(s.Store.Dir) {
 		file, _ := os.Stat(path)

@@ -85,7 +85,8 @@ func AsPi(story []Move) *PiSession {
 		case move.Command != "":
 			s.Use("bash", Object{"command": move.Command}, move.Output, false)
 		case move.Edit != "":
-			s.Use("edit", Object{"path": move.Edit, "edits": []Object{{"oldText": "a", "newText": "b"}}}, "Done.", false)
+			edits := []Object{{"oldText": "a", "newText": "b"}}
+			s.Use("edit", Object{"path": move.Edit, "edits": edits}, "Done.", false)
 		default:
 			s.Reply(Text(move.Text))
 		}

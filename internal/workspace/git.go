@@ -26,7 +26,7 @@ type Git struct {
 	Uncommitted []string
 }
 
-func askGit(dir string, since time.Time) *Git {
+func readGit(dir string, since time.Time) *Git {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
 	defer cancel()
 	commits := make(chan []string, 1)

@@ -34,7 +34,7 @@ func Read(dir string, paths []string, since time.Time) *Snapshot {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
 		return nil
 	}
-	snapshot := &Snapshot{Dir: dir, Git: askGit(dir, since), Files: map[string]File{}}
+	snapshot := &Snapshot{Dir: dir, Git: readGit(dir, since), Files: map[string]File{}}
 	for _, path := range paths {
 		if filepath.IsAbs(path) {
 			snapshot.Files[path] = readFile(path)

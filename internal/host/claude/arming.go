@@ -36,7 +36,7 @@ func (s Settings) armingWindow(scope install.Scope, setup seam.Setup) (window in
 		setup.Wall = min(wall, usualWall)
 	}
 	budget := setup.Limits(seam.Model{}).Budget
-	return min(max(budget+askLead, lowestWindow), cmp.Or(users, highestWindow)), ""
+	return min(max(budget+compactionReserve, lowestWindow), cmp.Or(users, highestWindow)), ""
 }
 
 // arming returns the window that an installation should set, or else the reason for not arming.
@@ -55,7 +55,7 @@ func (s Settings) arming(request install.Request) (window int, whyNot string) {
 }
 
 func (s Settings) explainArming(window int) string {
-	first := tokens.Short(window - askLead)
+	first := tokens.Short(window - compactionReserve)
 	text := fmt.Sprintf("Armed: autoCompactWindow is %d and precomputeCompactionEnabled is off. From %s tokens on,\n"+
 		"Claude Code asks before every model call, and should-compact lets it compact at the first seam.\n",
 		window, first)

@@ -128,7 +128,8 @@ func (c *check) timing(loadsPlugin bool) {
 	case inForce != users && !c.Settings.DryRun && !c.host.autoCompactOff():
 		c.arming(inForce, users)
 	case inForce != users && c.Settings.DryRun:
-		c.Fault("arming", "dry run is on while armed, so every session compacts at "+tokens.Short(inForce-askLead),
+		c.Fault("arming",
+			"dry run is on while armed, so every session compacts at "+tokens.Short(inForce-compactionReserve),
 			"turn dry_run off, or run `should-compact install --observe`")
 	case observing, c.Settings.DryRun:
 		c.Note("arming", "observing only: decisions are recorded, and Claude Code keeps its own timing")
@@ -159,7 +160,7 @@ func (c *check) budgets() {
 	for _, budget := range c.Settings.Budget.ByModel {
 		largest = max(largest, budget.Tokens)
 	}
-	if largest >= leastLargeThreshold+askLead-signals.Margin {
+	if largest >= leastLargeThreshold+compactionReserve-signals.Margin {
 		c.Note("budget", "left to itself, Claude Code compacts a 1M model from %s tokens on, so a budget of %s may "+
 			"be lowered, as status shows; to reach it, run `/autocompact %s` on that model",
 			tokens.Short(leastLargeThreshold), tokens.Short(largest), tokens.Short(min(largest+80_000, highestWindow)))

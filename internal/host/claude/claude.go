@@ -34,10 +34,11 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 	return host.Settings{
 		Dir: dir, InstalledIn: path, Observe: observe, ToolPrefix: toolPrefix, Variables: s.userVariables(),
 		ShowsOurStatus: s.showsOurStatus(), AutoCompactOff: s.autoCompactOff,
-		Reserve: askLead, CompactsLargeWindowsEarly: true, LeastStart: lowestWindow - askLead, Hooks: s, Veto: s,
+		Reserve: compactionReserve, CompactsLargeWindowsEarly: true,
+		LeastStart: lowestWindow - compactionReserve, Hooks: s, Veto: s,
 		Abilities: host.Abilities{
 			SummarisesMidTurn: true, CallsOff: true, PutsAfterSummary: true, AddsMessages: true,
-			RoutesEachStep: true, AsksOwnModel: true, WritesLate: true,
+			RoutesEachStep: true, CallsOwnModel: true, WritesLate: true,
 		},
 	}
 }

@@ -18,12 +18,12 @@ func (c *check) gate() {
 		return // it would only repeat what is wrong with the settings
 	}
 	fault := ""
-	midEdit, err := c.ask("Edit", `{"file_path":"probe.go"}`)
+	midEdit, err := c.tryPreCompact("Edit", `{"file_path":"probe.go"}`)
 	if err != nil {
 		fault = plain.Line(err.Error(), 300)
 	} else if !midEdit {
 		fault = "it let a compaction through in the middle of an edit"
-	} else if vetoed, _ := c.ask("Bash", `{"command":"git commit -qam probe"}`); vetoed {
+	} else if vetoed, _ := c.tryPreCompact("Bash", `{"command":"git commit -qam probe"}`); vetoed {
 		fault = "it vetoed a compaction over budget just after a commit"
 	}
 	if fault != "" {
@@ -58,9 +58,9 @@ const probeTranscript = `{"type":"user","message":{"content":"probe"}}
 {"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":""}]}}
 `
 
-// ask sends one payload. The state is a scratch folder and the limits are given,
+// tryPreCompact sends one payload. The state is a scratch folder and the limits are given,
 // so that neither the user's history nor their budget comes into it.
-func (c *check) ask(tool, input string) (vetoed bool, err error) {
+func (c *check) tryPreCompact(tool, input string) (vetoed bool, err error) {
 	scratch, err := os.MkdirTemp("", "should-compact-doctor-")
 	if err != nil {
 		return false, err

@@ -50,7 +50,7 @@ func recordResult(call *session.Call, r result, contents bool) {
 			_, plan, _ := strings.Cut(approved, "\n")
 			call.Target = cmp.Or(plan, call.Target)
 		}
-	case call.Action == session.Ask:
+	case call.Action == session.Question:
 		said := slices.Compact(slices.Concat(r.details.answers, r.details.notes))
 		said = slices.DeleteFunc(said, func(words string) bool { return words == "" })
 		call.Said = cmp.Or(strings.Join(said, "; "), host.Answers(r.text))
@@ -132,7 +132,7 @@ func statedReason(call *session.Call, text string) string {
 	}
 	words, _, _ = strings.Cut(words, "\n\nNote: The user")
 	// When the user leaves some questions to talk instead, the client writes this part, and lists the answers so far.
-	if _, questions, found := strings.Cut(words, "Questions asked"); found && call.Action == session.Ask {
+	if _, questions, found := strings.Cut(words, "Questions asked"); found && call.Action == session.Question {
 		var answers []string
 		for line := range strings.Lines(questions) {
 			if answer, found := strings.CutPrefix(strings.TrimSpace(line), "Answer: "); found {

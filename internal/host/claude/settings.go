@@ -16,8 +16,8 @@ import (
 
 // The client's own numbers, in tokens.
 const (
-	// askLead is how far below its auto-compact window the client first asks.
-	askLead = 33_000
+	// compactionReserve is how far below its auto-compact window the client first asks.
+	compactionReserve = 33_000
 	// The client ignores a window outside this range.
 	lowestWindow, highestWindow = 100_000, 1_000_000
 )

@@ -12,9 +12,9 @@ import (
 // speech is what a text in the user's role turns out to be. About half of such
 // texts are written by the client.
 type speech struct {
-	heard bool // it makes a step
-	kind  session.Kind
-	words string
+	makesStep bool // it makes a step
+	kind      session.Kind
+	words     string
 	// sender is where a directive came from, if its text tells.
 	sender session.Sender
 	// tasks are the background tasks whose end it announces.
@@ -63,7 +63,7 @@ func classify(blocks []block, by author) speech {
 		return speech{reports: []session.Attachment{{Kind: session.Report, Name: "the user's shell", Text: text}}}
 	}
 	s := classifyText(text)
-	if s.heard && s.kind == session.Prompt && by == machine {
+	if s.makesStep && s.kind == session.Prompt && by == machine {
 		s.kind = session.Directive
 	}
 	return s
@@ -98,7 +98,7 @@ func isRelayed(text string) bool {
 func relayed(text string) speech {
 	elements, tag := relayedElements(text)
 	if tag == "channel" {
-		return speech{heard: true, kind: session.Directive, sender: session.FromChannel, words: elements}
+		return speech{makesStep: true, kind: session.Directive, sender: session.FromChannel, words: elements}
 	}
 	s := speech{reports: []session.Attachment{{Kind: session.Report, Name: "another agent", Text: elements}}}
 	for message := range strings.SplitSeq(elements, "</"+tag+">") {
@@ -123,12 +123,12 @@ func classifyText(text string) speech {
 		strings.HasPrefix(text+" ", "/compact "):
 		return speech{}
 	case strings.HasPrefix(text, stopFeedback):
-		return speech{heard: true, kind: session.Directive, sender: session.FromHook, words: text}
+		return speech{makesStep: true, kind: session.Directive, sender: session.FromHook, words: text}
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		if _, words, _ := strings.Cut(text, "]"); strings.TrimSpace(words) != "" {
 			return classifyText(words)
 		}
-		return speech{heard: true, kind: session.Interrupt}
+		return speech{makesStep: true, kind: session.Interrupt}
 	case strings.HasPrefix(text, "<task-notification>"):
 		return notifications(text)
 	case strings.HasPrefix(text, "<command-"):
@@ -139,7 +139,7 @@ func classifyText(text string) speech {
 	} else if strings.Contains(text, "\n") {
 		text = plain.TrimBlankLines(indented) // the first line of a paste keeps its place among the rest
 	}
-	return speech{heard: true, kind: session.Prompt, words: text}
+	return speech{makesStep: true, kind: session.Prompt, words: text}
 }
 
 // handsOverPlan opens the prompt that the client makes of an approved plan, and closes with advice of its own.
@@ -152,11 +152,11 @@ func command(text string) speech {
 	name, args := tagged(text, "command-name"), tagged(text, "command-args")
 	switch local := strings.HasPrefix(text, "<command-name>"); {
 	case name == "/model":
-		return speech{heard: true, kind: session.Switch}
+		return speech{makesStep: true, kind: session.Switch}
 	case name == "/compact", local && strings.Count(args, " ") < 2:
 		return speech{}
 	}
-	return speech{heard: true, kind: session.Prompt, words: strings.TrimSpace(name + " " + args)}
+	return speech{makesStep: true, kind: session.Prompt, words: strings.TrimSpace(name + " " + args)}
 }
 
 // notifications reads what background work has to say. A monitor's event has no status, and is not its end.

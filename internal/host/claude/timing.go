@@ -105,10 +105,10 @@ func (s Settings) AskPoint(model string, modelWindow int) int {
 	if window == 0 {
 		return 0
 	}
-	if modelWindow > askLead {
+	if modelWindow > compactionReserve {
 		window = min(window, modelWindow)
 	}
-	point := window - askLead
+	point := window - compactionReserve
 	if percent, err := strconv.ParseFloat(s.variable(percentVariable), 64); err == nil && percent > 0 && percent < 100 {
 		point = max(min(point, int(float64(point)*percent/100)), 1)
 	}

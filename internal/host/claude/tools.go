@@ -38,7 +38,7 @@ func actionOf(tool string) (action session.Action, target string) {
 	case "TodoWrite", "TaskCreate", "TaskUpdate", "TodoRead", "TaskList", "TaskGet", "TeamDelete":
 		return session.Checklist, ""
 	case "AskUserQuestion":
-		return session.Ask, ""
+		return session.Question, ""
 	case "TaskOutput", "TaskStop", "BashOutput", "KillBash", "KillShell":
 		return session.Collect, ""
 	case "Skill":

@@ -33,7 +33,7 @@ func (a *assembler) user(r *record) {
 	case r.meta, r.rowSource == "hook":
 		a.unspoken(r, others)
 	case text == "" && media > 0 && spoken:
-		a.speak(r, speech{kind: session.Prompt, heard: true}, false)
+		a.speak(r, speech{kind: session.Prompt, makesStep: true}, false)
 	default:
 		a.speak(r, classify(others, authorOf(r.origin, r.source, true)), !spoken)
 	}
@@ -103,7 +103,7 @@ func (a *assembler) speak(r *record, s speech, midTurn bool) {
 		a.begin(r, session.Notice).Text = task
 	}
 	a.attach(s.reports...)
-	if !s.heard {
+	if !s.makesStep {
 		return
 	}
 	if s.kind == session.Prompt && midTurn {

@@ -88,7 +88,7 @@ func callOf(tool toolUse) session.Call {
 		for _, q := range p.Questions {
 			call.Target = strings.TrimSpace(call.Target + " " + q.Question)
 		}
-		call.Action = session.Ask
+		call.Action = session.Question
 		if call.Outcome == session.Done {
 			call.Said = host.Answers(tool.Output)
 		}

@@ -85,9 +85,10 @@ func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 func (c content) text() (text string, images int) {
 	var texts []string
 	for _, b := range c {
-		if b.Type == "text" {
+		switch b.Type {
+		case "text":
 			texts = append(texts, b.Text)
-		} else if b.Type == "image" {
+		case "image":
 			images++
 		}
 	}

@@ -34,7 +34,7 @@ func (x *exchange) turnEnded() error {
 	unfinished := x.event.Unfinished
 	if x.Client.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
-		err = x.update(func(state *store.State) { x.journal().noteVerdict(x.judge(tail.Tail, state), state) })
+		err = x.update(func(state *store.State) { x.journal().logVerdict(x.judge(tail.Tail, state), state) })
 		err = errors.Join(err, x.relatives().inheritIfNewFork())
 	}
 	if x.Settings.Idle != config.Never && !unfinished {
@@ -65,18 +65,18 @@ func (x *exchange) compactIfIdle() error {
 		return err
 	}
 	return x.update(func(state *store.State) {
-		x.reported().noteIn(state)
+		x.reportedModel().saveTo(state)
 		j := x.judge(tail.Tail, state)
 		c := x.circumstances(tail.Tail, state)
 		c.occupied, c.restricted = c.occupied || x.event.Occupied, x.event.Restricted
 		if x.consultsFirst(j, tail.Tail, state, func(j Judgement) bool { return x.atIdle(&j, c).Compact }) {
 			return
 		}
-		trigger := x.atIdle(&j, c)
-		x.startCompaction(j, trigger, store.ByIdle, tail.Tail, state)
-		if trigger.Wait > 0 {
-			x.notify("Not compacting yet: %s.", trigger.Reason)
-			x.startTimer(trigger.Wait + time.Millisecond)
+		decision := x.atIdle(&j, c)
+		x.startCompaction(j, decision, store.ByIdle, tail.Tail, state)
+		if decision.Wait > 0 {
+			x.notify("Not compacting yet: %s.", decision.Reason)
+			x.startTimer(decision.Wait + time.Millisecond)
 		}
 	})
 }
@@ -96,7 +96,7 @@ func (x *exchange) compactBeforePrompt() error {
 // compactIfDue starts a compaction between two steps. next is a step that the host has yet to store.
 func (x *exchange) compactIfDue(next *session.Step) error {
 	starts := x.Client.StartsMidTurn || x.event.HasAbility(protocol.CanStart)
-	if !starts || !x.instant() && !x.Client.SummarisesMidTurn {
+	if !starts || !x.skipsSummary() && !x.Client.SummarisesMidTurn {
 		return nil
 	}
 	tail, usable, err := x.tailBetweenSteps(next != nil)
@@ -108,38 +108,38 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 		return errors.Join(err, opinionErr)
 	}
 	return errors.Join(err, x.update(func(state *store.State) {
-		x.note(state)
+		x.saveHostFacts(state)
 		if next != nil && !x.event.Occupied && !x.Client.QueuesCompactions {
 			state.Withdraw() // such a host takes no prompt while it compacts
 		}
 		j, c := x.judge(tail, state), x.circumstances(tail, state)
 		// Of parallel calls, the last will ask again.
-		if !usable || !j.starts || j.Signals.OpenToolChain || x.event.Occupied {
+		if !usable || !j.pluginStarts || j.Signals.OpenToolChain || x.event.Occupied {
 			return
 		}
-		cold := next != nil && x.cacheExpired(tail) && x.Settings.Cold && x.instant()
+		cold := next != nil && x.cacheExpired(tail) && x.Settings.Cold && x.skipsSummary()
 		compacts := func(j Judgement) bool {
-			trigger, _ := x.betweenSteps(&j, c, cold)
-			return trigger.Compact
+			decision, _ := x.betweenSteps(&j, c, cold)
+			return decision.Compact
 		}
 		if x.consultsFirst(j, tail, state, compacts) {
 			return
 		}
-		x.journal().noteVerdict(j, state)
-		trigger, origin := x.betweenSteps(&j, c, cold)
-		x.startCompaction(j, trigger, origin, tail, state)
+		x.journal().logVerdict(j, state)
+		decision, origin := x.betweenSteps(&j, c, cold)
+		x.startCompaction(j, decision, origin, tail, state)
 	}))
 }
 
 // betweenSteps decides whether to compact before the next request. With cold, that finds the prompt cache expired.
-func (r Rules) betweenSteps(j *Judgement, c circumstances, cold bool) (seam.Trigger, store.Origin) {
-	trigger := r.atNextStep(j, c)
-	if !trigger.Compact && cold {
-		if onReturn := r.onColdReturn(j, c, r.keep(j.Moment.Limits)); onReturn.Compact {
+func (r Rules) betweenSteps(j *Judgement, c circumstances, cold bool) (seam.StartDecision, store.Origin) {
+	decision := r.atNextStep(j, c)
+	if !decision.Compact && cold {
+		if onReturn := r.onColdReturn(j, c, r.checkpointLimit(j.Moment.Limits)); onReturn.Compact {
 			return onReturn, store.ByCold
 		}
 	}
-	return trigger, store.ByGate
+	return decision, store.ByGate
 }
 
 // cacheExpired goes by the clock where the host has no word of its cache, as just after a resume.
@@ -162,34 +162,34 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 		read, err = x.tail()
 	case beforePrompt:
 		state, _ := x.state() // an error comes up again when it is written
-		time.Sleep(usualLag - x.Process.Now().Sub(state.Ended).Abs())
+		time.Sleep(usualLag - x.Process.Now().Sub(state.TurnEnded).Abs())
 		read, err = x.tail()
 	default:
-		read, behind, err = x.waiter().tailAtRequest(Ask{Trigger: Automatic, Turn: x.event.Turn})
+		read, behind, err = x.waiter().tailAtRequest(CompactRequest{Trigger: Automatic, Turn: x.event.Turn})
 	}
 	return read.Tail, err == nil && !behind, err
 }
 
 // startCompaction records a trigger, and acts on it.
-func (x *exchange) startCompaction(j Judgement, trigger seam.Trigger, origin store.Origin, tail session.Tail,
+func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, origin store.Origin, tail session.Tail,
 	state *store.State) {
-	x.Process.Debugf("rule %s decided compact=%t: %s", trigger.Rule, trigger.Compact, trigger.Reason)
+	x.Process.Debugf("rule %s decided compact=%t: %s", decision.Rule, decision.Compact, decision.Reason)
 	switch {
-	case trigger.Rule == seam.UnderBudget, j.Moment.Size == 0:
+	case decision.Rule == seam.UnderBudget, j.Moment.Size == 0:
 		return // most turns end like this, and would drown the history
 	case x.pending(state, tail):
 		return // this plugin, or a second instance of it, has just asked
-	case !trigger.Compact:
-		x.journal().recordDecision(j, "wait", trigger.Rule, state.Compacted.At)
+	case !decision.Compact:
+		x.journal().recordDecision(j, "wait", decision.Rule, state.Compacted.At)
 		return
 	}
-	x.journal().recordDecision(j, "compact", trigger.Rule, state.Compacted.At)
+	x.journal().recordDecision(j, "compact", decision.Rule, state.Compacted.At)
 	if !x.Settings.DryRun {
 		x.request(j, origin, tail, state)
 		return
 	}
 	// At the wall every step would say it again.
-	if said := "dry run: " + string(trigger.Rule); trigger.Rule == seam.AtIdle || state.Announced != said {
+	if said := "dry run: " + string(decision.Rule); decision.Rule == seam.AtIdle || state.Announced != said {
 		x.notify("Dry run: would have compacted at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
 		state.Announced = said
 	}
@@ -202,11 +202,11 @@ func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, 
 	id := fmt.Sprintf("%sshould_compact_%s_%d", x.Client.MessageIDPrefix, origin, now.UnixMilli())
 	// Past its own threshold the host needs a compaction of some kind.
 	needed := state.Threshold > 0 && j.Moment.Size >= state.Threshold
-	optional := x.instant() && origin != store.ByCommand && !needed
+	optional := x.skipsSummary() && origin != store.ByCommand && !needed
 	state.Request(store.Requested{
 		At: now, Origin: origin, ID: id, After: lastReplyID(tail), Tokens: j.Moment.Size, Optional: optional,
 	})
-	if !x.instant() {
+	if !x.skipsSummary() {
 		x.notify("Compacting at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
 	}
 	x.reply.Add(protocol.Action{
@@ -226,8 +226,8 @@ func (x *exchange) declined() error {
 	})
 }
 
-// announceLanding tells the user of a compaction that we asked for, once it has reached the transcript.
-func (x *exchange) announceLanding() error {
+// announceCompaction tells the user of a compaction that we asked for, once it has reached the transcript.
+func (x *exchange) announceCompaction() error {
 	state, err := x.state()
 	if err != nil || state.Requested.At.IsZero() || state.CalledOffAt > 0 {
 		return err
@@ -238,7 +238,7 @@ func (x *exchange) announceLanding() error {
 	}
 	var status Status
 	x.waiter().await(func() bool {
-		status, err = x.Status(x.reported())
+		status, err = x.Status(x.reportedModel())
 		return err != nil || status.Left > 0
 	})
 	if err == nil && state.Compacted.Kept == 0 { // a checkpoint is announced as it is made

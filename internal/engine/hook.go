@@ -14,8 +14,8 @@ import (
 // A Hook describes the event that a host has called us for.
 type Hook struct {
 	Event string
-	// IsAsk is set for the announcement of a compaction, and Informs for an event that the gate depends on.
-	IsAsk, Informs bool
+	// IsPreCompact is set for the announcement of a compaction, and GateNeedsIt for an event that the gate depends on.
+	IsPreCompact, GateNeedsIt bool
 	// Concurrent is set when calls for the event overlap anyway, so that a repeat cannot be told by counting.
 	Concurrent bool
 }
@@ -31,15 +31,15 @@ func OpenForHook(p process.Process, ref Ref, options Options, hook Hook) (*Sessi
 	if err != nil {
 		return nil, cmp.Or(settingsErr, err)
 	}
-	mustGate := (hook.IsAsk || hook.Informs) && s.Gate().isOn()
-	wanted := s.Settings.Enabled || mustGate || hook.IsAsk && settingsErr == nil
+	mustGate := (hook.IsPreCompact || hook.GateNeedsIt) && s.Gate().isOn()
+	wanted := s.Settings.Enabled || mustGate || hook.IsPreCompact && settingsErr == nil
 	if !wanted || s.Gate().isDuplicateCall(hook) {
 		return nil, settingsErr
 	}
 	return s, settingsErr
 }
 
-// isOn reports whether asks are judged. Those of an armed host are even when we are
+// isOn reports whether requests are judged. Those of an armed host are even when we are
 // off, as it would compact at every one of them until it gave up on the turn.
 func (g Gate) isOn() bool {
 	if g.Settings.Enabled || g.Client.Veto == nil {
@@ -64,12 +64,12 @@ func (g Gate) isDuplicateCall(hook Hook) (echo bool) {
 		return false
 	}
 	g.logError(g.update(func(state *store.State) {
-		heard, now := &state.Heard, g.Process.Now()
-		echo = heard.Event == hook.Event && heard.Calls < calls && now.Sub(heard.At).Abs() < together
+		last, now := &state.LastHook, g.Process.Now()
+		echo = last.Event == hook.Event && last.Calls < calls && now.Sub(last.At).Abs() < together
 		if !echo {
-			*heard = store.Heard{Event: hook.Event, At: now}
+			*last = store.HookCalls{Event: hook.Event, At: now}
 		}
-		heard.Calls++
+		last.Calls++
 	}))
 	return echo
 }

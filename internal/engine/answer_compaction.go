@@ -27,13 +27,13 @@ const precompute Trigger = "precompute"
 
 var errLittleSaved = errors.New("a checkpoint would not make the context much smaller")
 
-// replaces reports whether compactions get the full checkpoint.
-func (x *exchange) replaces() bool {
+// usesFullCheckpoint reports whether compactions get the full checkpoint.
+func (x *exchange) usesFullCheckpoint() bool {
 	return x.event.HasAbility(protocol.CanReplace) && x.Settings.Keep > 0 && !x.Settings.DryRun
 }
 
-// instant reports whether a compaction takes no summary.
-func (x *exchange) instant() bool { return x.replaces() && !x.Settings.Summary }
+// skipsSummary reports whether a compaction takes no summary.
+func (x *exchange) skipsSummary() bool { return x.usesFullCheckpoint() && !x.Settings.Summary }
 
 // A compaction is one that a host has begun.
 type compaction struct {
@@ -51,8 +51,8 @@ type compaction struct {
 // compacting answers the start of a compaction, in any host.
 func (x *exchange) compacting() error {
 	hasHooks := x.Client.Hooks != nil
-	if hasHooks && (!x.replaces() || Trigger(x.event.Name) == precompute) {
-		if x.instant() {
+	if hasHooks && (!x.usesFullCheckpoint() || Trigger(x.event.Name) == precompute) {
+		if x.skipsSummary() {
 			x.reply.Add(protocol.Action{Type: protocol.Skip})
 		}
 		return nil
@@ -64,7 +64,7 @@ func (x *exchange) compacting() error {
 		return nil
 	case c.Block:
 		return nil // the hook is asked next, and vetoes it
-	case x.replaces() && !x.partial && (!c.summarised || x.Client.PutsAfterSummary):
+	case x.usesFullCheckpoint() && !x.partial && (!c.summarised || x.Client.PutsAfterSummary):
 		err = x.offerCheckpoint(&c)
 	}
 	switch {
@@ -83,27 +83,27 @@ func (x *exchange) compacting() error {
 // beginCompaction judges the moment, and works out whose compaction it is.
 func (x *exchange) beginCompaction() (c compaction, err error) {
 	c.started = x.Process.Now()
-	ask := Ask{Trigger: Trigger(x.event.Name), Turn: x.event.Turn, Instructions: x.event.Text, Payload: x.event.Name}
+	request := CompactRequest{Trigger: Trigger(x.event.Name), Turn: x.event.Turn, Instructions: x.event.Text}
 	tail, readErr := x.completeTail()
-	c.tail, c.automatic = tail.Tail, ask.Trigger == Automatic
+	c.tail, c.automatic = tail.Tail, request.Trigger == Automatic
 	_, err = x.takeOpinion(c.tail) // the host's request needs an answer, even if the opinion has come too late
 	x.logError(err)
 	c.state, err = x.state()
-	x.reported().noteIn(&c.state)
-	c.ours = x.pending(&c.state, c.tail) && (c.automatic || originMarked(ask.Instructions) != store.ByUser)
+	x.reportedModel().saveTo(&c.state)
+	c.ours = x.pending(&c.state, c.tail) && (c.automatic || originMarked(request.Instructions) != store.ByUser)
 	if err != nil || readErr != nil {
 		return c, errors.Join(err, readErr)
 	}
 	if x.Client.Veto == nil {
-		c.Judgement, c.origin = x.judge(c.tail, &c.state), c.originWithoutVeto(ask)
+		c.Judgement, c.origin = x.judge(c.tail, &c.state), c.originWithoutVeto(request)
 	} else {
 		var asked circumstances
-		c.Judgement, asked = x.Gate().decide(ask, tail, false, &c.state)
-		c.origin = x.Gate().originOf(c.Judgement, ask, asked)
+		c.Judgement, asked = x.Gate().decide(request, tail, false, &c.state)
+		c.origin = x.Gate().originOf(c.Judgement, request, asked)
 		x.consultAboutVeto(c.Judgement, asked, c.tail)
 	}
 	// Instructions from the user are for a summary, so they get one.
-	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(ask.Instructions) != ""
+	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(request.Instructions) != ""
 	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
 	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.
 	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.Threshold, c.state.Window))
@@ -115,11 +115,11 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 }
 
 // originWithoutVeto says whose compaction it is, or returns "" where that only shows once it is done.
-func (c *compaction) originWithoutVeto(ask Ask) store.Origin {
+func (c *compaction) originWithoutVeto(request CompactRequest) store.Origin {
 	switch {
 	case c.ours:
 		return c.state.Requested.Origin
-	case ask.Trigger == "" || ask.Trigger == Automatic:
+	case request.Trigger == "" || request.Trigger == Automatic:
 		return ""
 	}
 	return store.ByUser
@@ -151,7 +151,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	case c.tail.LastReply() == nil:
 		return errors.New("there has been no reply since the last compaction")
 	case c.tail.Gaps != nil:
-		return errors.New("in the transcript, " + c.tail.Gaps[0])
+		return errors.New("the transcript is damaged: " + c.tail.Gaps[0])
 	}
 	r, err := x.Checkpoints().readInFull()
 	if err != nil {
@@ -162,7 +162,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	text, inventory := x.Checkpoints().writeFull(r, options)
 	kept := r.Tokens(text)
 	switch {
-	case text == "", options.Tokens < leastKeep, size > 0 && kept+unanswered(c.tail) > size*3/4:
+	case text == "", options.Tokens < leastKeep, size > 0 && kept+newPromptTokens(c.tail) > size*3/4:
 		return errLittleSaved
 	case x.Process.Now().Sub(c.started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
@@ -175,7 +175,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.HasAbility(protocol.CanRunHooks)
 	note := x.noteRequest(c)
 	err = x.update(func(state *store.State) {
-		x.reported().noteIn(state)
+		x.reportedModel().saveTo(state)
 		state.Overflowed = c.state.Overflowed
 		state.Offer(offer)
 		state.Note = note.Name
@@ -206,7 +206,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 // optionsFor sizes a compaction's checkpoint, and says what it can leave to the host.
 func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 	free, unread := freeRoom(r, &c.state), r.UnreadTokens()
-	keep := withinFreeRoom(shrinking(x.keep(c.Moment.Limits), c.Moment.Size), free)
+	keep := withinFreeRoom(withinShareOfContext(x.checkpointLimit(c.Moment.Limits), c.Moment.Size), free)
 	options := checkpoint.Options{Tokens: keep, RepeatsHost: c.automatic && !c.summarised}
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
 	keepsStep := x.event.HasAbility(protocol.CanHandBack) && c.hasRoomFor(unread, r)
@@ -226,8 +226,8 @@ func (c *compaction) hasRoomFor(step int, r reading) bool {
 	return min(r.Overhead(), cmp.Or(c.state.Overhead, math.MaxInt32))+summaryTokens+step < limit
 }
 
-// unanswered returns the size of a new prompt, which stays in the conversation.
-func unanswered(tail session.Tail) int {
+// newPromptTokens returns the size of a new prompt, which stays in the conversation.
+func newPromptTokens(tail session.Tail) int {
 	if last := tail.Steps[len(tail.Steps)-1]; last.Kind == session.Prompt {
 		return last.Added
 	}

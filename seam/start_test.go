@@ -11,14 +11,14 @@ import (
 
 type lullScene struct {
 	Moment
-	Lull
+	Conditions
 	score int
 }
 
 func newLull(change func(*lullScene)) lullScene {
 	s := lullScene{
 		Moment{Size: 130_000, Limits: Limits{Wall: 200_000, Budget: 120_000}},
-		Lull{Now: time.Unix(1e9, 0), Cooldown: 10 * time.Minute}, 8,
+		Conditions{Now: time.Unix(1e9, 0), Cooldown: 10 * time.Minute}, 8,
 	}
 	change(&s)
 	return s
@@ -47,7 +47,7 @@ func TestTriggers(t *testing.T) {
 		{Bar, AtTheWall, "mid", func(s *lullScene) { s.Size, s.score, s.Last = 160_000, 0, s.Now }},
 	} {
 		s := newLull(test.change)
-		idle, mid := Idle(s.Moment, s.score, s.Lull), MidTurn(s.Moment, s.score, 4, s.Lull)
+		idle, mid := Idle(s.Moment, s.score, s.Conditions), MidTurn(s.Moment, s.score, 4, s.Conditions)
 		if idle.Rule != test.idle || mid.Rule != test.midTurn ||
 			idle.Compact != strings.Contains(test.compacts, "idle") || mid.Compact != strings.Contains(test.compacts, "mid") {
 			t.Errorf("case %d: got %+v and %+v", i, idle, mid)

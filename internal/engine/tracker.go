@@ -39,7 +39,7 @@ func (t Tracker) Started(how Start) error {
 	}
 	// The model can be changed on the command line, with no hook to say so.
 	err := errors.Join(t.ModelChanged(""), t.update(func(state *store.State) {
-		state.Starts = false
+		state.PluginStarts = false
 		state.Withdraw() // the client that was asked has gone
 	}))
 	// Older clients call a fork a resume, of a session that has no file yet.
@@ -50,15 +50,15 @@ func (t Tracker) Started(how Start) error {
 }
 
 // StepEnded notes the calls of a turn's latest step, which the transcript must
-// reach before the next ask can be judged.
+// reach before the next request can be judged.
 func (t Tracker) StepEnded(turn string, calls []string, model ModelReport) error {
 	return t.update(func(state *store.State) {
-		model.noteIn(state)
-		state.Repeated = time.Time{}
-		if slices.ContainsFunc(calls, func(id string) bool { return slices.Contains(state.Batch, id) }) {
-			state.Repeated = t.Process.Now()
+		model.saveTo(state)
+		state.RepeatedCallAt = time.Time{}
+		if slices.ContainsFunc(calls, func(id string) bool { return slices.Contains(state.StepCalls, id) }) {
+			state.RepeatedCallAt = t.Process.Now()
 		}
-		state.Prompt, state.Batch = turn, calls
+		state.StepTurn, state.StepCalls = turn, calls
 	})
 }
 
@@ -73,11 +73,11 @@ type TurnEnd struct {
 func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
 	tail, readErr := t.tail() // the window is worth noting even without a transcript
 	err = t.update(func(state *store.State) {
-		model.noteIn(state)
-		state.Prompt, state.Batch = "", nil
-		state.Running, state.Ended = len(end.Running), t.Process.Now()
+		model.saveTo(state)
+		state.StepTurn, state.StepCalls = "", nil
+		state.BackgroundTasks, state.TurnEnded = len(end.Running), t.Process.Now()
 		j = t.judge(end.complete(tail.Tail), state)
-		t.journal().noteVerdict(j, state)
+		t.journal().logVerdict(j, state)
 		advice = t.adviceAtStop(j, state)
 	})
 	switch {
@@ -93,9 +93,9 @@ func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice st
 // adviceAtStop speaks only where nothing of ours is going to compact, and says each thing once.
 func (t Tracker) adviceAtStop(j Judgement, state *store.State) string {
 	size, budget, proof := j.Moment.Size, j.Moment.Limits.Budget, j.Moment.Evidence.Seam
-	acts := (j.starts || j.armed) && !t.Settings.DryRun
+	acts := (j.pluginStarts || j.armed) && !t.Settings.DryRun
 	switch {
-	case t.Client.InstalledIn != "" && !j.starts && !j.armed && !t.Settings.DryRun && t.store.NotePluginMissing():
+	case t.Client.InstalledIn != "" && !j.pluginStarts && !j.armed && !t.Settings.DryRun && t.store.NotePluginMissing():
 		return "the plugin is not loaded, or an administrator keeps it from compactions, so " + t.Host.Title() +
 			" keeps its own timing and writes summaries. Your words are restored after each. " +
 			"`should-compact install --arm` moves them to seams, but makes more of them; " +
@@ -133,4 +133,14 @@ func (end *TurnEnd) complete(tail session.Tail) session.Tail {
 	}
 	tail.Steps = slices.Concat(tail.Steps, notices)
 	return tail
+}
+
+// ModelChanged forgets the model's window, which may now be smaller. name may be empty.
+func (t Tracker) ModelChanged(name string) error {
+	tail, _ := t.tail() // a fork has no transcript yet, and so no reply to discount
+	return t.update(func(state *store.State) {
+		state.Model, state.Window, state.Threshold = name, 0, 0
+		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
+		state.ModelChanged, state.ModelChangedAfter = true, lastReplyID(tail.Tail)
+	})
 }

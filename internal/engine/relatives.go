@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"should-compact/internal/archive"
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/store"
 	"should-compact/session"
@@ -168,4 +171,34 @@ func (rel relatives) sessionBefore() *Session {
 		}
 	}
 	return nil
+}
+
+// others returns the newest of the folder's other sessions.
+func (rel relatives) others(most int) (others []*Session) {
+	var paths []string
+	if locator, ok := rel.Host.(host.Locator); ok {
+		paths = locator.Siblings(rel.Transcript)
+	} else {
+		paths = rel.copiesIn(rel.Client.Dir)
+	}
+	files := disk.NewestFirst(slices.DeleteFunc(paths, func(path string) bool { return path == rel.Transcript }))
+	for _, file := range files[:min(len(files), most)] {
+		if other, err := rel.Project.Session(Ref{Transcript: file.Path}); err == nil {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+// claimStubs keeps the results that a fork's copied stubs stand for from going with its parent.
+func (rel relatives) claimStubs() (err error) {
+	readErr := rel.each(func(step session.Step) bool {
+		for _, call := range step.Calls {
+			if id := archive.IDIn(call.Output); id != "" && err == nil {
+				err = rel.files.Claim(id, call.ID)
+			}
+		}
+		return err == nil
+	})
+	return cmp.Or(readErr, err)
 }

@@ -14,41 +14,41 @@ import (
 )
 
 // expected describes a compaction that is about to happen, and says whose it is.
-func (s *Session) expected(j Judgement, origin store.Origin) store.Expected {
-	return store.Expected{At: s.Process.Now(), Origin: origin, Tokens: j.Moment.Size, Score: j.Score,
+func (s *Session) expected(j Judgement, origin store.Origin) store.Offered {
+	return store.Offered{At: s.Process.Now(), Origin: origin, Tokens: j.Moment.Size, Score: j.Score,
 		Model: j.Model.Name}
 }
 
-// A Landing is a host's report that it has compacted.
-type Landing struct {
-	// Event names this report, and Twin the other one of a host that makes two, in either order.
-	Event, Twin string
-	Trigger     Trigger
+// A CompactionReport is a host's report that it has compacted.
+type CompactionReport struct {
+	// Event names this report, and OtherEvent the other one of a host that makes two, in either order.
+	Event, OtherEvent string
+	Trigger           Trigger
 	// Summary is what the model wrote, if the report has it.
 	Summary string
 }
 
 // Compacted follows up a compaction, and returns the checkpoint that the agent
 // should get, or "". That is built here, so it does not depend on the gate having been asked.
-func (t Tracker) Compacted(landing Landing) (restoration string, err error) {
+func (t Tracker) Compacted(report CompactionReport) (restoration string, err error) {
 	tail, _ := t.tail() // only needed if the gate was not asked
 	if t.Gate().mayBeSubagents(tail) {
 		return "", nil // a subagent must not get its parent's, and may not have said who it is
 	}
 	var c checkpoint.Checkpoint
 	var readErr, saveErr error
-	if state, _ := t.state(); t.Agent == "" && !t.gotCheckpointAlone(landing, &state) {
+	if state, _ := t.state(); t.Agent == "" && !t.gotCheckpointAlone(report, &state) {
 		var r reading
 		r, readErr = t.Checkpoints().readRecord(t.ReadOptions(), nil)
 		r.Add(session.Step{Kind: session.Compaction})
 		c = r.short()
 		saveErr = t.Facts().remember(c.Facts())
 	}
-	last, recordErr := t.recordCompaction(landing, tail.Tail, c.Messages)
+	last, recordErr := t.recordCompaction(report, tail.Tail, c.Messages)
 	err = errors.Join(readErr, saveErr, recordErr)
-	summarised := landing.Summary != "" && !strings.HasPrefix(landing.Summary, host.CheckpointStart)
+	summarised := report.Summary != "" && !strings.HasPrefix(report.Summary, host.CheckpointStart)
 	if err == nil && t.Agent == "" && summarised && t.Settings.History {
-		err = t.store.Audit(t.ID, c.Dropped(landing.Summary))
+		err = t.store.Audit(t.ID, c.Dropped(report.Summary))
 	}
 	// The full checkpoint has all that the short one does.
 	if t.Settings.DryRun || last.Kept > 0 {
@@ -59,31 +59,32 @@ func (t Tracker) Compacted(landing Landing) (restoration string, err error) {
 
 // gotCheckpointAlone reports whether a compaction took our checkpoint and no summary.
 // All that would be read from the transcript for it has been, when that was built.
-func (t Tracker) gotCheckpointAlone(landing Landing, state *store.State) bool {
-	if state.Compacted.Awaits == landing.Event {
+func (t Tracker) gotCheckpointAlone(report CompactionReport, state *store.State) bool {
+	if state.Compacted.AwaitedEvent == report.Event {
 		return state.Compacted.NoSummary
 	}
-	expected := state.Expected
+	expected := state.Offered
 	return expected.Kept > 0 && !expected.Summarised && state.UnderWay(t.Process.Now())
 }
 
-// recordCompaction notes a compaction in the state and the history, unless its twin report has.
-func (t Tracker) recordCompaction(landing Landing, tail session.Tail, messages int) (last store.Compacted, err error) {
+// recordCompaction notes a compaction in the state and the history, unless the other report of it has.
+func (t Tracker) recordCompaction(report CompactionReport, tail session.Tail,
+	messages int) (last store.Compacted, err error) {
 	var entry store.Entry
 	var previous time.Time
 	err = t.update(func(state *store.State) {
-		if state.Compacted.Awaits == landing.Event {
-			state.Compacted.Awaits = ""
+		if state.Compacted.AwaitedEvent == report.Event {
+			state.Compacted.AwaitedEvent = ""
 			last = state.Compacted
 			return
 		}
-		now, expected := t.Process.Now(), state.Expected
+		now, expected := t.Process.Now(), state.Offered
 		unseen := !state.UnderWay(now)
 		if unseen {
 			j := t.judge(tail, state)
-			expected = store.Expected{Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
+			expected = store.Offered{Tokens: j.Moment.Size, Score: j.Score, Model: j.Model.Name}
 		}
-		if expected.Origin == "" && (circumstances{trigger: landing.Trigger, stateless: true}).manual() {
+		if expected.Origin == "" && (circumstances{trigger: report.Trigger, stateless: true}).manual() {
 			expected.Origin = store.ByUser
 		}
 		entry = store.Entry{
@@ -96,14 +97,14 @@ func (t Tracker) recordCompaction(landing Landing, tail session.Tail, messages i
 			entry.Milliseconds = new(now.Sub(expected.At).Milliseconds())
 		}
 		last = store.Compacted{
-			At: now, Offset: disk.Size(t.Transcript), Awaits: landing.Twin,
+			At: now, Offset: disk.Size(t.Transcript), AwaitedEvent: report.OtherEvent,
 			Origin: entry.Origin, Tokens: entry.Tokens, Kept: entry.Kept, NoSummary: entry.NoSummary,
 			Inventory: entry.Inventory,
 		}
 		previous = state.Compacted.At
 		state.Land(last)
 		state.Opinions.Count, state.Opinions.Routine = 0, 0
-		state.Prompt, state.Batch = "", nil
+		state.StepTurn, state.StepCalls = "", nil
 	})
 	if err == nil && entry.IsCompaction() {
 		t.journal().record(entry, previous)

@@ -13,9 +13,9 @@ import (
 // summaryTokens is the usual length of a host's summary. Where room is tight, a checkpoint is no larger.
 const summaryTokens = 4500
 
-// keep returns the most that a checkpoint may take. In a small window, or under a small budget, it is less
+// checkpointLimit returns the most that a checkpoint may take. In a small window, or under a small budget, it is less
 // than the setting.
-func (r Rules) keep(limits seam.Limits) int {
+func (r Rules) checkpointLimit(limits seam.Limits) int {
 	keep := int(r.Settings.Keep)
 	if limits.Wall > 0 {
 		keep = min(keep, limits.Wall/4)
@@ -26,8 +26,8 @@ func (r Rules) keep(limits seam.Limits) int {
 	return keep
 }
 
-// shrinking lowers the size of a checkpoint, so that it makes a context of a known size clearly smaller.
-func shrinking(keep, size int) int {
+// withinShareOfContext lowers the size of a checkpoint, so that it makes a context of a known size clearly smaller.
+func withinShareOfContext(keep, size int) int {
 	if size == 0 {
 		return keep
 	}

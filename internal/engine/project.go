@@ -1,11 +1,23 @@
-// Package engine runs a session: it judges a moment, answers the host's asks,
-// starts compactions and carries the work across them. It joins the three things
-// that make a session, which are its transcript, its settings and its state, and
-// it alone reads and writes that state.
+// Package engine runs a session. It joins the three things that make one, which are
+// its transcript, its settings and its state, and it alone reads and writes that state.
 //
-// A way in calls [Open] and then one method: [Session.Gate] for an ask,
-// [Session.Handle] for a plugin's event, [Session.Status] for a person. All of
-// them decide by the same [Rules], which a [Playback] applies to a past session.
+// A caller gets a [Session] from [Open], and then uses the part for its job:
+//
+//	Gate         answers a host's request to compact, from a PreCompact hook
+//	Tracker      follows the other hooks: a start, a step, a turn's end, a compaction
+//	Handle       answers a plugin's event, and so starts compactions and gives them a checkpoint
+//	Checkpoints  builds those
+//	Facts        keeps pins
+//	Search       recalls and fetches
+//	Results      archives and prunes
+//	Status       describes the session to a person
+//
+// All of them decide by the same [Rules], which a [Playback] applies to a past session.
+//
+// In Claude Code, a compaction that we start goes like this. After a step the plugin sends a result
+// event, and start_compaction.go replies with a compact action. The host begins, the plugin sends
+// compacting, and answer_compaction.go replies with the checkpoint. The host's hooks then report
+// that it is done, to tracker_compaction.go. [store.Progress] holds how far it has come.
 package engine
 
 import (

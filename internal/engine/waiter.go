@@ -22,20 +22,20 @@ const (
 	usualLag = 150 * time.Millisecond
 )
 
-// tailAtRequest reads the tail once the transcript has reached the ask's turn and its
+// tailAtRequest reads the tail once the transcript has reached the request's turn and its
 // latest step, and reports whether it gave up waiting. A manual compaction comes
 // between turns, and is not waited for.
-func (w waiter) tailAtRequest(ask Ask) (tail host.Tail, behind bool, err error) {
+func (w waiter) tailAtRequest(request CompactRequest) (tail host.Tail, behind bool, err error) {
 	state, err := w.state()
 	if err != nil {
 		return tail, false, err
 	}
-	if !state.Repeated.IsZero() {
-		time.Sleep(usualLag - w.Process.Now().Sub(state.Repeated).Abs())
+	if !state.RepeatedCallAt.IsZero() {
+		time.Sleep(usualLag - w.Process.Now().Sub(state.RepeatedCallAt).Abs())
 	}
 	w.await(func() bool {
 		tail, err = w.tail()
-		behind = err == nil && ask.Trigger == Automatic && w.Gate().isOn() && w.lagging(ask.Turn, tail, state)
+		behind = err == nil && request.Trigger == Automatic && w.Gate().isOn() && w.lagging(request.Turn, tail, state)
 		return err != nil || !behind
 	})
 	return tail, behind, err
@@ -46,7 +46,7 @@ func (w waiter) tailWithLatestStep() (tail host.Tail, err error) {
 	state, _ := w.state() // without it there is nothing to wait for
 	w.await(func() bool {
 		tail, err = w.tail()
-		return err != nil || hasResults(tail.Tail, state.Batch)
+		return err != nil || hasResults(tail.Tail, state.StepCalls)
 	})
 	return tail, err
 }
@@ -73,13 +73,13 @@ func (w waiter) awaitWrite(size int64, deadline time.Time) {
 // lagging reports whether the file lacks the prompt or the step that the host
 // has got to. The host never asks while a call of its own is really open.
 func (w waiter) lagging(turn string, tail host.Tail, state store.State) bool {
-	stepped := len(state.Batch) > 0 && state.Prompt == turn
+	stepped := len(state.StepCalls) > 0 && state.StepTurn == turn
 	switch {
 	case !stepped && turn != "" && !slices.Contains(tail.Turns, turn):
 		return true
-	case stepped && !hasResults(tail.Tail, state.Batch):
+	case stepped && !hasResults(tail.Tail, state.StepCalls):
 		return true
-	case stepped && !state.Repeated.IsZero() && lastReplyID(tail.Tail) == state.Asked:
+	case stepped && !state.RepeatedCallAt.IsZero() && lastReplyID(tail.Tail) == state.LastRequestAfter:
 		return true // those results are the earlier step's
 	}
 	return slices.ContainsFunc(latestCalls(tail.Tail), isOpen) && (w.Agent != "" || !awaitsSubagent(tail.Tail))

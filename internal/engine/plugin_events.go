@@ -61,7 +61,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnTimer:
 		return x.timerFired()
 	case protocol.OnAnswer:
-		return x.answered()
+		return x.analysisArrived()
 	case protocol.OnNote:
 		return x.noteArrived()
 	case protocol.OnDeclined:
@@ -72,7 +72,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 		return x.compacting()
 	case protocol.OnCompacted:
 		if x.Client.Hooks != nil {
-			return x.announceLanding()
+			return x.announceCompaction()
 		}
 		defer x.refresh()
 		return x.followUpCompaction()
@@ -123,8 +123,8 @@ func (x *exchange) notifyFault(format string, args ...any) {
 	x.reply.AddText(protocol.Toast, fmt.Sprintf(format, args...))
 }
 
-// reported is what the event says of the model, which counts only with its window.
-func (x *exchange) reported() ModelReport {
+// reportedModel is what the event says of the model, which counts only with its window.
+func (x *exchange) reportedModel() ModelReport {
 	if x.event.Window == 0 {
 		return ModelReport{}
 	}
@@ -132,10 +132,10 @@ func (x *exchange) reported() ModelReport {
 	return ModelReport{Name: e.Model, Window: e.Window, Threshold: e.Threshold, Overhead: e.Overhead}
 }
 
-// note keeps what the event says of the host.
-func (x *exchange) note(state *store.State) {
-	x.reported().noteIn(state)
-	state.Starts = x.event.HasAbility(protocol.CanStart)
+// saveHostFacts keeps what the event says of the host.
+func (x *exchange) saveHostFacts(state *store.State) {
+	x.reportedModel().saveTo(state)
+	state.PluginStarts = x.event.HasAbility(protocol.CanStart)
 }
 
 // largestSafeBudget is under the lowest threshold that a host has been seen to settle on, after reporting a higher one.
@@ -150,7 +150,7 @@ func (x *exchange) listen() {
 	if _, sendsOutput := x.Host.(host.OutputReader); sendsOutput && x.Settings.Archive {
 		wanted.Events = append(wanted.Events, protocol.OnOutput)
 	}
-	if x.replaces() {
+	if x.usesFullCheckpoint() {
 		wanted.Events = append(wanted.Events, protocol.OnCompacting)
 	}
 	if x.event.HasAbility(protocol.CanStart) {
@@ -173,14 +173,14 @@ func (x *exchange) listenIfStarting() {
 // resultsWantedFrom returns the size of context from which a step could end in a compaction, or zero if none could.
 func (x *exchange) resultsWantedFrom() int {
 	state, _ := x.state() // without it the next event corrects the size
-	x.note(&state)
+	x.saveHostFacts(&state)
 	j := x.judge(session.Tail{}, &state)
 	// Until the model has answered, the host does not name it, and may report too high a threshold.
 	budget, answered := j.Moment.Limits.Budget, state.Peak > 0
 	if !answered && (x.Settings.Budget.ByModel != nil || budget > largestSafeBudget) {
 		budget = max(x.Client.LeastStart, 1)
 	}
-	if !j.starts || budget == 0 {
+	if !j.pluginStarts || budget == 0 {
 		return 0
 	}
 	return max(budget, x.Client.LeastStart)
@@ -193,34 +193,7 @@ func (x *exchange) refresh() {
 	if x.event.Interactive && x.Client.ShowsOurStatus || x.Settings.Quiet && x.event.Type != protocol.OnStatus {
 		return
 	}
-	if status, err := x.Status(x.reported()); err == nil { // a new session has nothing to show yet
+	if status, err := x.Status(x.reportedModel()); err == nil { // a new session has nothing to show yet
 		x.reply.AddText(protocol.Status, status.StatusLine(false))
 	}
-}
-
-func (x *exchange) command() error {
-	status, err := x.Status(x.reported())
-	switch {
-	case x.event.Name == "compact-pin":
-		x.reply.AddText(protocol.Text, x.pinByCommand())
-		return nil
-	case err != nil:
-		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")
-	case x.event.Name == "compact-now":
-		x.reply.AddText(protocol.Text, "Compacting now, at "+status.Line+".")
-		tail, _ := x.tail() // it has just been read
-		return x.update(func(state *store.State) { x.request(status.Judgement, store.ByCommand, tail.Tail, state) })
-	default:
-		x.reply.AddText(protocol.Text, "this session\n"+status.Table())
-	}
-	return err
-}
-
-// pinByCommand pins what followed the command, and returns what to tell the user.
-func (x *exchange) pinByCommand() string {
-	fact, err := x.Facts().addPin(x.event.Text)
-	if err != nil {
-		return "Nothing was pinned: " + err.Error() + "."
-	}
-	return "Pinned for every later checkpoint: " + fact.Text
 }

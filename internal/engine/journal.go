@@ -11,8 +11,8 @@ import (
 // A journal writes a session's decisions to the history and to its log.
 type journal struct{ *Session }
 
-// noteVerdict adds a line to the session log when the verdict has changed.
-func (jn journal) noteVerdict(j Judgement, state *store.State) {
+// logVerdict adds a line to the session log when the verdict has changed.
+func (jn journal) logVerdict(j Judgement, state *store.State) {
 	if jn.Agent != "" || state.Verdict == string(j.Verdict) {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 	"should-compact/internal/tokens"
 )
 
-// The rules that only a trigger has.
+// The rules that only apply to the compactions which we start.
 const (
 	Occupied Rule = "occupied"
 	HostOff  Rule = "host-off"
@@ -18,8 +18,8 @@ const (
 	CalledOff    Rule = "called-off"
 )
 
-// A Lull is a point at which we could start a compaction ourselves.
-type Lull struct {
+// Conditions are what decides, besides the moment and its score, whether we may start a compaction.
+type Conditions struct {
 	Disabled bool
 	// HostOff is set when the user has turned the host's own automatic compaction off.
 	HostOff  bool
@@ -34,8 +34,8 @@ type Lull struct {
 	Cooldown  time.Duration
 }
 
-// A Trigger says whether to start a compaction.
-type Trigger struct {
+// A StartDecision says whether to start a compaction.
+type StartDecision struct {
 	Compact bool
 	Rule    Rule
 	Reason  string
@@ -44,27 +44,28 @@ type Trigger struct {
 }
 
 // Idle decides whether to compact while the user is away, between two turns.
-func Idle(m Moment, score int, lull Lull) Trigger {
-	if t, barred := lull.bars(m); barred {
+func Idle(m Moment, score int, conditions Conditions) StartDecision {
+	if t, barred := conditions.rulesOut(m); barred {
 		return t
 	}
 	switch {
-	case lull.Occupied || m.Evidence.Question || len(m.Evidence.Background) > 0:
-		return Trigger{Rule: Occupied, Reason: "a draft, a question or background work is pending"}
+	case conditions.Occupied || m.Evidence.Question || len(m.Evidence.Background) > 0:
+		return StartDecision{Rule: Occupied, Reason: "a draft, a question or background work is pending"}
 	case score < turnScore:
-		return Trigger{Rule: Bar, Reason: compare(Bar, score, turnScore).Reason}
+		return StartDecision{Rule: Bar, Reason: compare(Bar, score, turnScore).Reason}
 	}
-	return lull.afterCooldown(Trigger{Compact: true, Rule: AtIdle, Reason: "over budget and idle at a seam"})
+	start := StartDecision{Compact: true, Rule: AtIdle, Reason: "over budget and idle at a seam"}
+	return conditions.afterCooldown(start)
 }
 
 // ColdReturn decides whether to compact before a prompt that finds the prompt cache expired. All
 // of the context has to be written to it again, so a checkpoint of keep tokens pays even under the budget.
-func ColdReturn(m Moment, score, keep int, lull Lull) Trigger {
+func ColdReturn(m Moment, score, keep int, conditions Conditions) StartDecision {
 	const systemPrompt = 20_000
 	if worthwhile := (keep + systemPrompt) * 5 / 3; m.Limits.Budget > 0 {
 		m.Limits.Budget = min(m.Limits.Budget, worthwhile)
 	}
-	t := Idle(m, score, lull)
+	t := Idle(m, score, conditions)
 	if t.Compact {
 		t.Rule, t.Reason = Cold, "back at a seam, with the prompt cache expired"
 	}
@@ -72,30 +73,30 @@ func ColdReturn(m Moment, score, keep int, lull Lull) Trigger {
 }
 
 // MidTurn decides whether to start a compaction between two steps. It is the
-// moment at which the gate would have let an ask through.
-func MidTurn(m Moment, score, threshold int, lull Lull) Trigger {
-	rule, reason := exemption(m, Ask{})
+// moment at which the gate would have let a request through.
+func MidTurn(m Moment, score, threshold int, conditions Conditions) StartDecision {
+	rule, reason := exemption(m, CompactRequest{})
 	if (rule == AtTheWall || rule == AtTheWindow) && m.Limits.Budget > 0 {
 		m.Limits.Budget = min(m.Limits.Budget, m.Size)
 	}
-	if t, barred := lull.bars(m); barred {
+	if t, barred := conditions.rulesOut(m); barred {
 		return t
 	}
 	if rule != "" {
 		// The wall outranks the cooldown: to wait now is to leave the moment to the host.
-		return Trigger{Compact: rule != Unmeasured, Rule: rule, Reason: reason}
+		return StartDecision{Compact: rule != Unmeasured, Rule: rule, Reason: reason}
 	}
 	d := compare(Bar, score, bar(m, threshold))
 	if d.Block {
-		return Trigger{Rule: Bar, Reason: d.Reason}
+		return StartDecision{Rule: Bar, Reason: d.Reason}
 	}
-	return lull.afterCooldown(Trigger{Compact: true, Rule: Bar, Reason: d.Reason})
+	return conditions.afterCooldown(StartDecision{Compact: true, Rule: Bar, Reason: d.Reason})
 }
 
 // PruningSuffices reports whether hiding results worth saved tokens can take the
 // place of a summary: it must land well under the budget, or the host asks again
 // at once, and save enough to be worth the prompt cache that it costs. An
-// automatic ask is only answered so where the gate could have let it through.
+// automatic request is only answered so where the gate could have let it through.
 //
 // Deprecated: a compaction is now answered with a checkpoint, and nothing calls this.
 func PruningSuffices(m Moment, saved int, manual bool, since *Progress) bool {
@@ -106,30 +107,30 @@ func PruningSuffices(m Moment, saved int, manual bool, since *Progress) bool {
 	return m.Size > 0 && m.Size-saved <= goal*3/4 && saved >= m.Size/5 && (manual || m.Size >= goal && since.rested())
 }
 
-func (l Lull) bars(m Moment) (Trigger, bool) {
+func (l Conditions) rulesOut(m Moment) (StartDecision, bool) {
 	switch {
 	case l.Disabled:
-		return Trigger{Rule: Disabled, Reason: "should-compact is disabled"}, true
+		return StartDecision{Rule: Disabled, Reason: "should-compact is disabled"}, true
 	case l.Subagent:
-		return Trigger{Rule: Subagent, Reason: "a subagent is left alone"}, true
+		return StartDecision{Rule: Subagent, Reason: "a subagent is left alone"}, true
 	case m.Size <= 0:
-		return Trigger{Rule: Unmeasured, Reason: "the size is unknown"}, true
+		return StartDecision{Rule: Unmeasured, Reason: "the size is unknown"}, true
 	case m.Limits.Budget <= 0:
-		return Trigger{Rule: UnderBudget, Reason: "there is no budget"}, true
+		return StartDecision{Rule: UnderBudget, Reason: "there is no budget"}, true
 	case m.Size < m.Limits.Budget:
-		return Trigger{Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(m.Limits.Budget)}, true
+		return StartDecision{Rule: UnderBudget, Reason: "under the budget of " + tokens.Short(m.Limits.Budget)}, true
 	case l.HostOff:
-		return Trigger{Rule: HostOff, Reason: "automatic compaction is turned off in the host"}, true
+		return StartDecision{Rule: HostOff, Reason: "automatic compaction is turned off in the host"}, true
 	case !l.Since.rested():
-		return Trigger{Rule: Resting, Reason: "too soon after the last compaction"}, true
+		return StartDecision{Rule: Resting, Reason: "too soon after the last compaction"}, true
 	}
-	return Trigger{}, false
+	return StartDecision{}, false
 }
 
-func (l Lull) afterCooldown(t Trigger) Trigger {
+func (l Conditions) afterCooldown(t StartDecision) StartDecision {
 	// A time in the future means that the clock was set back; it must not start an endless wait.
 	if left := l.Cooldown - l.Now.Sub(l.Last).Abs(); !l.Last.IsZero() && left > 0 {
-		return Trigger{Rule: Cooldown, Reason: "in cooldown for another " + left.Round(time.Second).String(),
+		return StartDecision{Rule: Cooldown, Reason: "in cooldown for another " + left.Round(time.Second).String(),
 			Wait: left}
 	}
 	return t

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"should-compact/internal/protocol"
+	"should-compact/internal/store"
+)
+
+func (x *exchange) command() error {
+	status, err := x.Status(x.reportedModel())
+	switch {
+	case x.event.Name == "compact-pin":
+		x.reply.AddText(protocol.Text, x.pinByCommand())
+		return nil
+	case err != nil:
+		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")
+	case x.event.Name == "compact-now":
+		x.reply.AddText(protocol.Text, "Compacting now, at "+status.Line+".")
+		tail, _ := x.tail() // it has just been read
+		return x.update(func(state *store.State) { x.request(status.Judgement, store.ByCommand, tail.Tail, state) })
+	default:
+		x.reply.AddText(protocol.Text, "this session\n"+status.Table())
+	}
+	return err
+}
+
+// pinByCommand pins what followed the command, and returns what to tell the user.
+func (x *exchange) pinByCommand() string {
+	fact, err := x.Facts().addPin(x.event.Text)
+	if err != nil {
+		return "Nothing was pinned: " + err.Error() + "."
+	}
+	return "Pinned for every later checkpoint: " + fact.Text
+}
