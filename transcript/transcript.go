@@ -1,5 +1,5 @@
 // Package transcript reads a session's file into steps, whichever host wrote it:
-// a Claude Code transcript, plain or gzipped, or an OpenCode export.
+// one of Claude Code or pi, plain or gzipped, or an OpenCode export.
 //
 // Use [ReadTail] to judge the latest moment with package seam, and [Read] to go
 // through a whole session.

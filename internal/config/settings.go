@@ -49,7 +49,7 @@ type Settings struct {
 	PruneModel     string     `json:"prune_model,omitempty" jsonschema_description:"The model that analyses the history; by default the session's."`
 	PruneFallbacks List       `json:"prune_fallbacks,omitempty" jsonschema_description:"The models to try when those do not answer."`
 
-	CharsPerToken Ratio `json:"chars_per_token,omitempty" jsonschema_description:"In OpenCode, sizes the text that the provider has not counted."`
+	CharsPerToken Ratio `json:"chars_per_token,omitempty" jsonschema_description:"In OpenCode and pi, sizes the text that the provider has not counted."`
 
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`
