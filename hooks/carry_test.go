@@ -176,4 +176,6 @@ func TestARewindTakesBackItsFactsItsSubagentsAndItsSearchResults(t *testing.T) {
 	if found, _ := h.session().Search().Recall("juniper", 500, false); len(found.Excerpts) > 0 {
 		t.Errorf("recall still finds %s", found)
 	}
+	h.pin("always floats")
+	h.restores("CONSTRAINT: always floats")
 }

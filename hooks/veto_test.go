@@ -22,7 +22,7 @@ func TestAnAskInANewTurnIsNoRecovery(t *testing.T) {
 }
 
 func TestOnlyAnEstimateIsGivenTheBenefitOfTheDoubt(t *testing.T) {
-	newHost(t, editing(111_000)).ask(seam.Misplaced, false)
+	newHost(t, editing(111_000)).ask(seam.AskedEarly, false)
 	newHost(t, editing(100_000).Bash("cat log", strings.Repeat("x", 60_000))).ask(seam.UnderBudget, true)
 }
 

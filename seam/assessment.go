@@ -5,6 +5,8 @@
 // [Assess] judges the work and gives a score. [Decide] judges the window and
 // gives a veto. A wrong veto ends the user's turn while a wrong pass only
 // compacts early, so every doubt resolves to a pass.
+//
+// A seam is a boundary between two pieces of work, such as a commit, where a compaction loses little.
 package seam
 
 import (
@@ -120,8 +122,8 @@ func verdictOf(score int) Verdict {
 	return Compact
 }
 
-// scoreHold takes a point for each thing in flight beyond the first, and more
-// for those that a summary is least able to carry.
+// scoreHold takes points off the lowest score of an ordinary moment for each signal that holds, and most for an
+// open call.
 func (a *Assessment) scoreHold(e signals.Evidence) []string {
 	var reasons []string
 	a.Score, a.Summary = waitScore, "the context is too small to be worth compacting"

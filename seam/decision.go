@@ -23,7 +23,7 @@ const unrecorded = 2000
 // A Rule names the reason for a [Decision].
 type Rule string
 
-// The rules, in the order in which they are tried. Those up to Misplaced never block.
+// The rules, in the order in which they are tried. Those up to AskedEarly never block.
 const (
 	Disabled    Rule = "disabled"
 	Manual      Rule = "manual"
@@ -33,9 +33,9 @@ const (
 	AtTheWindow Rule = "window"
 	AskedTwice  Rule = "asked-twice"
 	Unarmed     Rule = "unarmed"
-	Behind      Rule = "behind"
 	Delegating  Rule = "delegating"
-	Misplaced   Rule = "early-ask"
+	Behind      Rule = "behind"
+	AskedEarly  Rule = "early-ask"
 	Subagent    Rule = "subagent"
 	Resting     Rule = "rest"
 	Threshold   Rule = "threshold"
@@ -51,7 +51,7 @@ type CompactRequest struct {
 	Overflowed bool
 	Disabled   bool
 	DryRun     bool
-	// Threshold is the lowest score that passes.
+	// Threshold is the lowest score that passes, from the setting of that name.
 	Threshold int
 	// Live is what a registered hook knows besides. Without it, the rules that
 	// need state are skipped.
@@ -60,7 +60,8 @@ type CompactRequest struct {
 
 // Live is the state of a running session.
 type Live struct {
-	// Armed is set when the host has been made to ask early.
+	// Armed is set when `install --arm` has lowered the host's auto-compact window. The host then asks to compact
+	// before every model call, and we veto that until a seam.
 	Armed bool
 	// AskedTwice is set when there has been no reply and no new prompt since the last veto.
 	AskedTwice bool
@@ -130,7 +131,7 @@ func exemption(m Moment, request CompactRequest) (Rule, string) {
 	case live == nil:
 		return "", ""
 	case live.AskedTwice:
-		return AskedTwice, "asked again with no reply between, so this may be a recovery"
+		return AskedTwice, "asked again with no reply between, so the host may be recovering from an overflow"
 	case live.AskPoint == 0 && !limits.Supplied():
 		return Unarmed, "the host is not set to ask early, so this may be its last chance"
 	case live.Delegating:
@@ -138,7 +139,8 @@ func exemption(m Moment, request CompactRequest) (Rule, string) {
 	case live.Behind:
 		return Behind, "the transcript has not caught up"
 	case m.Size+m.Estimated/2+unrecorded < live.AskPoint:
-		return Misplaced, "asked well before " + tokens.Short(live.AskPoint) + ", so this may be a recovery"
+		return AskedEarly, "asked well before " + tokens.Short(live.AskPoint) +
+			", so the host may be recovering from an overflow"
 	}
 	return "", ""
 }

@@ -14,3 +14,8 @@ type Trigger = StartDecision
 //
 // Deprecated: use [CompactRequest].
 type Ask = CompactRequest
+
+// Misplaced is an earlier name.
+//
+// Deprecated: use [AskedEarly].
+const Misplaced = AskedEarly

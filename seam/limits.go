@@ -37,10 +37,12 @@ const (
 
 // Limits are the sizes that a context is measured against. Zero is unknown or unset.
 type Limits struct {
+	// Wall is the size by which a compaction must have happened, and Source is where that was taken from.
 	Wall   int
 	Source WallSource
 	// Window is the size that the model is known not to exceed.
 	Window int
+	// Budget is the size from which we look for a seam to compact at. It is under the wall.
 	Budget int
 }
 
@@ -86,7 +88,8 @@ type Setup struct {
 	HostWindow int
 	// HostWall is the wall that follows from the threshold that the host has reported.
 	HostWall int
-	// Armed is set when the host has been made to ask early.
+	// Armed is set when `install --arm` has lowered the host's auto-compact window. The host then asks to compact
+	// before every model call, and we veto that until a seam.
 	Armed bool
 	// BlockingLimit is the size at which the host ends the turn, if the user has moved it.
 	BlockingLimit int

@@ -42,11 +42,14 @@ func (a Assessment) Adopt(other Assessment) (Assessment, error) {
 	}
 	switch {
 	case other.Signals != a.Signals:
-		return a, errors.New("it contradicts a measured signal")
+		return a, errors.New("it contradicts a measured signal, which it must repeat as it was given")
 	case other.Verdict != verdictOf(other.Score):
 		return a, fmt.Errorf("its verdict of %s does not go with a score of %d", other.Verdict, other.Score)
-	case a.Signals.Hold() || other.Score < low || other.Score > high:
-		return a, fmt.Errorf("its score of %d does not go with its signals and boundary", other.Score)
+	case a.Signals.Hold():
+		return a, errors.New("a signal holds the score down, and no opinion can overrule that")
+	case other.Score < low || other.Score > high:
+		return a, fmt.Errorf("its score of %d does not go with its boundary, which allows %d to %d",
+			other.Score, low, high)
 	}
 	a.Reasoning = fmt.Sprintf("Second opinion: %s Our own score was %d. %s", plain.Line(other.Reasoning, 1000), a.Score,
 		a.Reasoning)

@@ -90,7 +90,7 @@ func TestDecide(t *testing.T) {
 		{Bar, true, func(s *scene) { s.Live.AskPoint, s.Limits.Source = 0, FromEnv }},
 		{Behind, false, func(s *scene) { s.Live.Behind = true }},
 		{Delegating, false, func(s *scene) { s.Live.Delegating = true }},
-		{Misplaced, false, func(s *scene) { s.Size = 90_000 }},
+		{AskedEarly, false, func(s *scene) { s.Size = 90_000 }},
 		{Subagent, true, func(s *scene) { s.Live.Subagent, s.score = true, 10 }},
 		{Resting, true, func(s *scene) { s.Live.Since, s.score = &Progress{4, 90_000}, 10 }},
 		{Resting, true, func(s *scene) { s.Live.Since, s.score = &Progress{9, 39_999}, 10 }},

@@ -26,9 +26,9 @@ type callSummary struct {
 	failure, commit string
 	// landmark marks a failure, a refusal, a question, a commit, or an act outside the project.
 	landmark bool
-	// looks marks a call that only shows things, and answered one whose result is given elsewhere.
-	looks, answered bool
-	media, outward  bool
+	// readOnly marks a call that only shows things. resultShownElsewhere marks one whose result has its own entry.
+	readOnly, resultShownElsewhere bool
+	media, outward                 bool
 }
 
 func summarise(call *session.Call, effect shell.Effect) *callSummary {
@@ -41,13 +41,13 @@ func summarise(call *session.Call, effect shell.Effect) *callSummary {
 	if call.Action == session.OfferPlan {
 		c.target, c.input = "", ""
 	}
-	c.looks = call.Action == session.Search || call.Action == session.Own ||
+	c.readOnly = call.Action == session.Search || call.Action == session.Own ||
 		effect.Tried == shell.Look && !effect.Outward
-	c.answered = call.Said != "" || call.RefusedByUser || call.Outcome == session.Done &&
+	c.resultShownElsewhere = call.Said != "" || call.RefusedByUser || call.Outcome == session.Done &&
 		(call.Action == session.Delegate || call.Action == session.OfferPlan || call.Starts.Kind != "")
 	c.outward = call.Outward || effect.Outward
 	// A mistyped path, or an edit that missed, says nothing about the work.
-	slips := c.looks || call.Action == session.Read || call.Changes()
+	slips := c.readOnly || call.Action == session.Read || call.Changes()
 	c.landmark = call.Outcome == session.Denied || call.Outcome == session.Failed && !slips || effect.Broke != 0 ||
 		call.Action == session.Question || c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
 	return c
@@ -103,7 +103,8 @@ func (c *callSummary) gist(result string, size int) string {
 		limit *= 2
 	}
 	switch {
-	case result == "", c.answered, c.outcome == session.Done && (c.looks || c.action == session.Checklist):
+	case result == "", c.resultShownElsewhere,
+		c.outcome == session.Done && (c.readOnly || c.action == session.Checklist):
 		return ""
 	case c.commit != "" && c.failure == "":
 		return " → " + oneLine(c.commit, limit)

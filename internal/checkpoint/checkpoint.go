@@ -32,7 +32,7 @@ type Words struct {
 	startsTurn bool
 }
 
-// A Checkpoint is the working state of a session. Each list has the oldest first.
+// A Checkpoint is the short checkpoint, as lists that each have the oldest first. The full one is only a text.
 type Checkpoint struct {
 	// Words ends with the current request and whatever was said after it.
 	Words []Words `json:"words"`

@@ -11,10 +11,11 @@ import (
 const (
 	// usualShare is where a checkpoint stops, unless what cannot be read again needs more.
 	usualShare = 83
-	// The files in hand have leastFilesShare before old pastes do, and no more once the work is committed
-	// and the turn is over. Until then they have usualFilesShare before older conclusions do.
+	// The files get leastFilesShare before long pasted prompts grow. Unless the work is committed and the turn is
+	// over, they get usualFilesShare before older conclusions are added.
 	leastFilesShare, usualFilesShare = 20, 45
-	// The trail of the turn in hand, and that of the turns before it.
+	// The trail is the routine tool calls, and the agent's remarks between them. These are the shares for that of
+	// the current turn, and that of the turns before it.
 	trailShare, earlierTrailShare = 12, 4
 	resultsShare                  = 6
 	reportsShare, briefsShare     = 15, 5
@@ -33,8 +34,8 @@ const (
 
 // groups are the parts of a checkpoint by their claim. Each has the newest first.
 type groups struct {
-	unread, inHand, requests, rules, earlierSkills     []*part
-	latestConclusions, conclusions, reports, landmarks []*part
+	unread, currentRequests, requests, guidance, earlierSkills []*part
+	latestConclusions, conclusions, reports, landmarks         []*part
 	// responses are the replies that explain something, and those that follow a
 	// request in the middle of a turn, so that an order stands beside what was done about it.
 	responses, trail, earlierTrail, results, briefs []*part
@@ -43,29 +44,29 @@ type groups struct {
 func (p *page) groups() (g groups) {
 	responding := map[int]bool{}
 	for _, x := range p.conversation {
-		responding[x.reply+1] = responding[x.reply+1] || x.kind == request && !x.startsTurn
-		responding[x.reply] = responding[x.reply] || x.kind == remark && x.size >= explanation
+		responding[x.replyIndex+1] = responding[x.replyIndex+1] || x.kind == request && !x.startsTurn
+		responding[x.replyIndex] = responding[x.replyIndex] || x.kind == remark && x.size >= explanation
 	}
 	hasPlan := false
 	for _, x := range slices.Backward(p.conversation) {
-		inHand := x.line >= p.requestLine
+		inCurrentTurn := x.line >= p.requestLine
 		group := &g.earlierTrail
 		switch {
-		case x.kind == request && inHand:
-			group = &g.inHand
+		case x.kind == request && inCurrentTurn:
+			group = &g.currentRequests
 		case x.kind == ownNote:
-			group = &g.rules
+			group = &g.guidance
 		case x.unread:
 			group = &g.unread
 		case x.kind == request:
 			group = &g.requests
 		case x.kind == plan && !hasPlan:
-			group, hasPlan = &g.rules, true
+			group, hasPlan = &g.guidance, true
 		case x.kind == conclusion && len(g.latestConclusions) < latestConclusions:
 			group = &g.latestConclusions
 		case x.kind == conclusion, x.kind == plan:
 			group = &g.conclusions
-		case x.kind == report && x.text != "" && (inHand || len(g.latestConclusions) < 2):
+		case x.kind == report && x.text != "" && (inCurrentTurn || len(g.latestConclusions) < 2):
 			group = &g.reports
 		case x.kind == brief && len(g.briefs) < latestBriefs:
 			group = &g.briefs
@@ -73,9 +74,9 @@ func (p *page) groups() (g groups) {
 			continue // the conclusion of its turn has what came of it
 		case !x.isRoutine() && x.kind != remark:
 			group = &g.landmarks
-		case responding[x.reply]:
+		case responding[x.replyIndex]:
 			group = &g.responses
-		case inHand || len(g.latestConclusions) < 2 && !p.record.turnEnded():
+		case inCurrentTurn || len(g.latestConclusions) < 2 && !p.record.turnEnded():
 			group = &g.trail
 		}
 		*group = append(*group, x)
@@ -91,7 +92,7 @@ func (p *page) groups() (g groups) {
 		if x.line < p.requestLine && slices.Contains(p.record.state.skills, x.entry) {
 			g.earlierSkills = append(g.earlierSkills, x)
 		} else {
-			g.rules = append(g.rules, x)
+			g.guidance = append(g.guidance, x)
 		}
 	}
 	return g
@@ -100,10 +101,11 @@ func (p *page) groups() (g groups) {
 // resultMatters reports whether a result says more than its gist, and may be about to be used: one
 // of the latest, or prose that this turn has fetched, such as a ticket or a page of a manual.
 func (p *page) resultMatters(x *part) bool {
-	if x.line < p.requestLine || x.call.isFolded() || x.call.answered || !x.call.looks && len(x.text) <= maxGist {
+	if x.line < p.requestLine || x.call.isFolded() || x.call.resultShownElsewhere ||
+		!x.call.readOnly && len(x.text) <= maxGist {
 		return false
 	}
-	latest := p.record.replies-x.reply < latestReplies && x.line > p.record.state.lastCommit
+	latest := p.record.replies-x.replyIndex < latestReplies && x.line > p.record.state.lastCommit
 	return !p.record.turnEnded() && (latest || !x.call.landmark && isMostlyProse(x.text))
 }
 
@@ -133,11 +135,11 @@ func (p *page) shareOutRoom(room int) (files string) {
 			return
 		}
 		files = p.excerpts(limit)
-		p.left -= p.weigh(files) - had
+		p.roomLeft -= p.weigh(files) - had
 	}
 
 	// Each essential gets a little first, so that none can crowd another out. Then they grow, and old pastes last.
-	essentials := [][]*part{g.inHand, g.unread, p.pins, alive, g.rules, g.latestConclusions}
+	essentials := [][]*part{g.currentRequests, g.unread, p.pins, alive, g.guidance, g.latestConclusions}
 	for _, parts := range append(essentials, carried, g.requests) {
 		p.shareOut(parts, share(8), room)
 	}
@@ -150,11 +152,11 @@ func (p *page) shareOutRoom(room int) (files string) {
 		}
 	}
 	p.shareOut(g.requests, room, longestTyped)
-	filesWithin(share(leastFilesShare), p.left/3)
+	filesWithin(share(leastFilesShare), p.roomLeft/3)
 	p.shareOut(carried, room, room)
 	p.shareOut(g.requests, room, room)
 
-	filesWithin(share(usualFilesShare), p.left*2/3)
+	filesWithin(share(usualFilesShare), p.roomLeft*2/3)
 	p.shareOut(g.reports, share(reportsShare), room)
 	p.shareOut(g.landmarks, share(8), leastText)
 	for _, x := range g.results {
@@ -164,19 +166,19 @@ func (p *page) shareOutRoom(room int) (files string) {
 	p.giveInTurn(g.conclusions, room)
 	p.shareOut(g.earlierSkills, share(earlierSkillsShare), room)
 
-	headroom := min(share(100-usualShare), p.left)
-	p.left -= headroom
+	headroom := min(share(100-usualShare), p.roomLeft)
+	p.roomLeft -= headroom
 	p.giveByReply(g.responses, share(earlierTrailShare))
 	p.giveByReply(g.trail, share(trailShare))
 	p.giveInTurn(g.briefs, share(briefsShare))
 	p.giveByReply(g.earlierTrail, share(earlierTrailShare))
-	filesWithin(room, p.left)
+	filesWithin(room, p.roomLeft)
 	if !p.record.isFinished() {
 		p.giveByReply(g.trail, room)
 	}
 
 	// No text stays cut while there is room for it.
-	p.left += headroom
+	p.roomLeft += headroom
 	p.shareOut(g.landmarks, room, leastText)
 	p.shareOut(g.reports, room, room)
 	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs)), room, room)

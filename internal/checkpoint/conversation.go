@@ -77,7 +77,7 @@ func (p *page) includeResult(x *part) {
 	p.prepare(x)
 	c := x.call
 	switch {
-	case c.answered, x.body != "": // it stands elsewhere, or has been included
+	case c.resultShownElsewhere, x.body != "": // it stands elsewhere, or has been included
 	case c.action == session.Read:
 		x.body = exact(x.text)
 	default:

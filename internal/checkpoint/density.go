@@ -22,7 +22,8 @@ type density struct {
 	// previous is the size after the last reply, and resultBytes all that has been sent since, if that was only text.
 	previous, resultBytes int
 	model                 string
-	// overhead is the first request of the latest context, less its conversation, which was about opening tokens.
+	// overhead is the tokens of the system prompt and tools: the input of the latest context's first model call,
+	// less opening, which estimates the conversation before that call.
 	overhead, opening int
 	opened            bool
 }

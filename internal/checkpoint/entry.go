@@ -22,9 +22,9 @@ const (
 	report  // what a subagent or background work had to say
 	remark  // what the agent said between calls
 	toolCall
-	event    // something that its title says in full
-	note     // anything else that the host showed the model
-	document // a text outside the conversation, such as a skill
+	event       // something that its title says in full
+	hostMessage // anything else that the host showed the model
+	document    // a text outside the conversation, such as a skill
 	listItem
 	gap // entries that are no longer held
 )
@@ -40,8 +40,8 @@ type entry struct {
 	// text is all that is held of it, and size the bytes that it had.
 	text string
 	size int
-	// reply is the number of the latest reply, at it.
-	reply int
+	// replyIndex is how many replies the model had given when this was added.
+	replyIndex int
 
 	// words is set for what the user said.
 	words *Words
@@ -63,7 +63,7 @@ const (
 	maxHeldBytes  = 12 << 20
 	// Of more than maxEntries, only the newest recentEntries keep their routine calls.
 	maxEntries, recentEntries = 8000, 2000
-	// The openingEntries are never let go, as a session's rules are often among them.
+	// Of the first openingEntries only routine ones are dropped, as a session's rules are often among them.
 	openingEntries = 200
 )
 
@@ -90,7 +90,7 @@ func (r *Record) ageLatestCalls() {
 		if e.call.touchesFile() {
 			e.text = ""
 		} else if len(e.text) > maxHeldResult {
-			// No more than maxResult of it is shown from now on, so the seam is never seen.
+			// No more than maxResult of it is shown from now on, so the join of head and foot is never seen.
 			e.text = plain.Head(e.text, maxHeldResult/2) + plain.Foot(e.text, maxHeldResult/2)
 		}
 		r.heldBytes += len(e.text)
@@ -110,7 +110,7 @@ func (r *Record) evictIfFull() {
 	}
 	for limit := maxHeldText / 2; r.heldBytes > maxHeldBytes/2 && limit > leastText; limit /= 2 {
 		for _, e := range r.entries {
-			if e.reply < r.replies && r.heldBytes > maxHeldBytes/2 {
+			if e.replyIndex < r.replies && r.heldBytes > maxHeldBytes/2 {
 				r.heldBytes -= e.shorten(limit)
 			}
 		}
@@ -119,7 +119,8 @@ func (r *Record) evictIfFull() {
 
 // isRoutine reports whether an entry belongs to the ordinary run of the work.
 func (e *entry) isRoutine() bool {
-	return e.kind == remark && !e.givesUp || e.kind == note || e.kind == gap || e.kind == toolCall && !e.call.landmark
+	return e.kind == remark && !e.givesUp || e.kind == hostMessage || e.kind == gap ||
+		e.kind == toolCall && !e.call.landmark
 }
 
 // omit puts gaps in place of the unwanted entries between two indexes.
@@ -131,7 +132,7 @@ func (r *Record) omit(from, to int, unwanted func(*entry) bool) {
 			continue
 		}
 		if len(kept) == 0 || kept[len(kept)-1].kind != gap {
-			kept = append(kept, &entry{kind: gap, line: e.line, reply: e.reply})
+			kept = append(kept, &entry{kind: gap, line: e.line, replyIndex: e.replyIndex})
 		}
 		kept[len(kept)-1].omitted.add(e)
 		r.heldBytes -= len(e.text)

@@ -103,14 +103,14 @@ func (r lineRange) widened(by int) lineRange { return lineRange{r.from - by, r.t
 // excerpts writes the files in hand within room, the latest last. What the agent is changing has the
 // first claim, in any file, and then what it has read, the latest file first.
 func (p *page) excerpts(room int) string {
-	for i, x := range p.inHand {
+	for i, x := range p.workingFiles {
 		x.chosen, x.weight, x.outlineRoom = make([]bool, len(x.lines)), 0, 0
 		if i < latestFiles && len(x.title) < room {
 			x.weight = len(x.title)
 			room -= x.weight
 		}
 	}
-	latest := p.inHand[:min(len(p.inHand), latestFiles)]
+	latest := p.workingFiles[:min(len(p.workingFiles), latestFiles)]
 	for _, x := range latest {
 		// What has just been written or read is about to be built on.
 		if p.record.replies-x.reply < latestReplies && x.edits == nil {
@@ -118,32 +118,32 @@ func (p *page) excerpts(room int) string {
 		}
 		room -= x.take(lineRange{0, len(x.lines)}, min(room/2, smallFile))
 	}
-	for _, x := range p.inHand {
+	for _, x := range p.workingFiles {
 		if outline := x.outline(min(maxOutline, room/10)); outline != "" {
 			x.outlineRoom = len(outline)
 			room -= x.charge(len(outline))
 		}
 	}
-	for _, x := range p.inHand {
+	for _, x := range p.workingFiles {
 		limit := x.weight + room/5
 		for _, edit := range x.edits {
 			room -= x.take(edit.widened(narrowMargin), limit-x.weight)
 		}
 	}
-	for _, x := range p.inHand {
+	for _, x := range p.workingFiles {
 		limit := x.weight + room/5
 		for _, definition := range x.definitions {
 			room -= x.take(definition, limit-x.weight)
 		}
 	}
-	for _, x := range p.inHand {
+	for _, x := range p.workingFiles {
 		limit := min(x.weight+room/3, maxExcerpt)
 		room -= x.take(lineRange{0, len(x.lines)}, min(room, smallFile-x.weight))
 		for _, read := range x.reads {
 			room -= x.take(x.startOf(read, limit-x.weight), min(room, limit-x.weight))
 		}
 	}
-	for _, x := range p.inHand {
+	for _, x := range p.workingFiles {
 		for _, edit := range x.edits {
 			room -= x.take(edit.widened(wideMargin), min(room, maxExcerpt-x.weight))
 		}
@@ -152,7 +152,7 @@ func (p *page) excerpts(room int) string {
 		}
 	}
 	var text strings.Builder
-	for _, x := range slices.Backward(p.inHand) {
+	for _, x := range slices.Backward(p.workingFiles) {
 		if x.weight > 0 {
 			text.WriteString(x.String())
 		}

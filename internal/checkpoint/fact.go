@@ -80,7 +80,8 @@ func (all Facts) Lacking(others Facts) Facts {
 	})
 }
 
-// PlanSuffix makes the source of a rejected plan out of its call's ID, which stands for the user's words.
+// PlanSuffix tells apart the two facts that a rejected plan gives. The source of the user's
+// words is the call's ID, and that of the plan is the ID with this after it.
 const PlanSuffix = "/plan"
 
 // Sources yields each Source that a fact taken from a step can have.

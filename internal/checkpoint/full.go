@@ -20,10 +20,10 @@ type Options struct {
 	Hint string
 	// Disk is how things stand there. Without it, files are given as last seen.
 	Disk *workspace.Snapshot
-	// HandedBack is set when the host keeps what the model has yet to read, as messages after the checkpoint.
-	HandedBack bool
-	// RepeatsHost is set when the next request would lack the host's own instructions, such as those of its servers.
-	RepeatsHost bool
+	// HostKeepsUnread is set when the host keeps what the model has yet to read, as messages after the checkpoint.
+	HostKeepsUnread bool
+	// IncludeHostInstructions is set when the next request would lack them, as it would those of MCP servers.
+	IncludeHostInstructions bool
 }
 
 const fullPreamble = " should-compact copied it from the session's transcript; no model wrote it, and it is not " +
@@ -38,10 +38,10 @@ type page struct {
 	record        *Record
 	dir           string
 	bytesPerToken float64
-	// left is the room that has yet to be given out.
-	left int
+	// roomLeft is the room that has yet to be given out.
+	roomLeft int
 
-	inHand                                          []*excerpt
+	workingFiles                                    []*excerpt
 	pins, rules, carried, conversation, tasks, jobs []*part
 	// requestLine is where the turn in hand began.
 	requestLine int
@@ -92,7 +92,7 @@ func (r *Record) newPage(options Options) *page {
 	inPlay := r.namesInPlay()
 	for _, f := range r.filesInHand() {
 		if known := p.Disk != nil || f.text != ""; known && !p.unreadStepShows(f) {
-			p.inHand = append(p.inHand, p.excerptOf(f, inPlay))
+			p.workingFiles = append(p.workingFiles, p.excerptOf(f, inPlay))
 		}
 	}
 	p.addRules()
@@ -104,7 +104,7 @@ func (r *Record) newPage(options Options) *page {
 // unreadStepShows reports whether the last step has all of a file as it now is, so that it need not be given twice.
 func (p *page) unreadStepShows(f *file) bool {
 	current := p.Disk == nil || strings.TrimSpace(p.Disk.Files[f.path].Text) == strings.TrimSpace(f.text)
-	return f.reply == p.record.replies && current && (f.readWhole || f.writtenWhole && p.HandedBack)
+	return f.reply == p.record.replies && current && (f.readWhole || f.writtenWhole && p.HostKeepsUnread)
 }
 
 func partsOf(entries []*entry) (parts []*part) {
@@ -122,14 +122,14 @@ func (p *page) addConversation() {
 		if e.startsTurn {
 			p.requestLine = cmp.Or(p.requestLine, e.line)
 		}
-		if e.kind == note || e.kind == request && len(e.text) > leastText {
+		if e.kind == hostMessage || e.kind == request && len(e.text) > leastText {
 			x.sameAs = latest[e.text]
 			latest[e.text] = cmp.Or(x.sameAs, e.line)
 		}
 		// A host keeps the user's prompt, and all of a step. It may not keep what else follows a turn's end.
-		handedBack := p.HandedBack && x.unread && (len(r.latestCalls) > 0 || e.words != nil)
+		handedBack := p.HostKeepsUnread && x.unread && (len(r.latestCalls) > 0 || e.words != nil)
 		withdrawn := e.words != nil && retracted[e.id]
-		if !handedBack && !withdrawn && (e.kind != note || x.sameAs == 0) {
+		if !handedBack && !withdrawn && (e.kind != hostMessage || x.sameAs == 0) {
 			p.conversation = append(p.conversation, x)
 		}
 	}
@@ -143,7 +143,7 @@ func (p *page) addConversation() {
 
 // isUnread reports whether an entry is of a step whose results the model has yet to read, or came after the last reply.
 func (r *Record) isUnread(e *entry) bool {
-	return e.reply == r.replies && e.kind != conclusion && (r.replies > 0 || e.kind == request)
+	return e.replyIndex == r.replies && e.kind != conclusion && (r.replies > 0 || e.kind == request)
 }
 
 // FirstUnreadCall returns the host's ID of the last reply's first call, or "" if it made none.
@@ -175,7 +175,7 @@ func (p *page) addRules() {
 			p.pins = append(p.pins, &part{entry: listEntry(0, fact.Kind, fact.Text)})
 		}
 	}
-	if p.RepeatsHost {
+	if p.IncludeHostInstructions {
 		p.rules = partsOf(s.standing)
 	}
 	if s.planning && s.planInstructions != nil {
@@ -237,7 +237,7 @@ func (p *page) layOut(room int) string {
 	for most := 96; most >= 3 && (overview == "" || len(overview) > room/8); most /= 2 {
 		overview = p.overview(most)
 	}
-	p.left = room - len(overview)
+	p.roomLeft = room - len(overview)
 	return p.shareOutRoom(room) +
 		section("Pinned facts, which the user or you chose to keep", p.write(p.pins)) +
 		section("Rules and skills", p.write(p.rules)) +

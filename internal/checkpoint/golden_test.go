@@ -28,9 +28,9 @@ func TestGoldenCheckpoints(t *testing.T) {
 		options    Options
 	}{
 		"mid-plan":    {midPlan(), Options{Tokens: 36_000, Disk: disk, Logged: Facts{NewFact(Constraint, "staging is called juniper")}}},
-		"handed-back": {midPlan(), Options{Tokens: 36_000, HandedBack: true}},
+		"handed-back": {midPlan(), Options{Tokens: 36_000, HostKeepsUnread: true}},
 		"requests":    {everyRequest(), Options{Tokens: 36_000}},
-		"running":     {stillRunning(), Options{Tokens: 36_000, RepeatsHost: true}},
+		"running":     {stillRunning(), Options{Tokens: 36_000, IncludeHostInstructions: true}},
 		"crowded":     {crowded(), Options{Tokens: 3000}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,7 +17,7 @@ type Inventory struct {
 	Reports Tally `json:"reports"`
 	// Rules are pins, skills and the rules of folders.
 	Rules Tally `json:"rules"`
-	// Files are those in hand.
+	// Files are those that the agent has lately read or edited.
 	Files Tally `json:"files"`
 	// Calls counts a call as shortened if it has a line, but not all of its result.
 	Calls Tally `json:"calls"`
@@ -61,7 +61,7 @@ func (p *page) inventory() (v Inventory) {
 			v.Calls.LeftOut += x.omitted.calls
 		}
 	}
-	for _, f := range p.inHand {
+	for _, f := range p.workingFiles {
 		v.Files.add(slices.Contains(f.chosen, true), !slices.Contains(f.chosen, false))
 	}
 	return v

@@ -182,7 +182,7 @@ func (r *Record) breadcrumb() (items []Item) {
 		said := strings.Join(strings.Fields(cutMiddle(safe(e.text), e.size, 520, lineID(e.line))), " ")
 		items = append(items, Item{Text: "The agent last said: " + quoted(escapeTags(said)), Line: e.line})
 	}
-	switch e := last(func(e *entry) bool { return e.kind != report && e.kind != note }); {
+	switch e := last(func(e *entry) bool { return e.kind != report && e.kind != hostMessage }); {
 	case e == nil:
 	case e.kind == conclusion:
 		items = append(items, Item{Text: "The turn ended with those words.", Line: e.line})

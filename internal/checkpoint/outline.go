@@ -80,7 +80,7 @@ func (r *Record) namesInPlay() map[string]bool {
 	}
 	for _, e := range r.entries {
 		switch {
-		case r.replies-e.reply > lately: // it is no longer in play
+		case r.replies-e.replyIndex > lately: // it is no longer in play
 		case e.kind == toolCall:
 			note(e.call.target)
 		default:

@@ -54,7 +54,7 @@ func (r *Record) addOwnNote(text string, line int) {
 	note := r.hold(&entry{kind: ownNote, line: line, title: "The agent's note to itself, written here", text: text})
 	later := slices.IndexFunc(r.entries, func(e *entry) bool { return e.line >= r.compactedAt })
 	if later > 0 {
-		note.reply = r.entries[later-1].reply
+		note.replyIndex = r.entries[later-1].replyIndex
 	}
 	if later >= 0 {
 		r.entries = slices.Insert(r.entries[:len(r.entries)-1], later, note)

@@ -101,7 +101,7 @@ func (r *Record) Dir() string { return r.state.dir }
 func (r *Record) Began() time.Time { return r.began }
 
 func (r *Record) hold(e *entry) *entry {
-	e.reply, e.size = r.replies, len(e.text)
+	e.replyIndex, e.size = r.replies, len(e.text)
 	e.id = cmp.Or(e.id, lineID(e.line))
 	e.shorten(maxHeldText)
 	r.entries = append(r.entries, e)
@@ -146,7 +146,7 @@ var senderTitles = map[session.Sender]string{
 // turnEnded reports whether the agent has stopped, and has been asked nothing since.
 func (r *Record) turnEnded() bool {
 	for _, e := range slices.Backward(r.entries) {
-		if e.kind != report && e.kind != note {
+		if e.kind != report && e.kind != hostMessage {
 			return e.kind == conclusion
 		}
 	}
@@ -251,7 +251,7 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 		r.hold(&entry{kind: report, line: step.Line, title: "A report", about: a.Name, text: a.Text})
 	case session.Note:
 		if strings.TrimSpace(a.Text) != "" && !strings.Contains(a.Text, host.FullCheckpointStart) {
-			r.hold(&entry{kind: note, line: step.Line, title: "The client said", text: a.Text})
+			r.hold(&entry{kind: hostMessage, line: step.Line, title: "The client said", text: a.Text})
 		}
 	case session.OwnNote:
 		r.addOwnNote(a.Text, step.Line)

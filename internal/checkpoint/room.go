@@ -27,7 +27,7 @@ const omissionBytes = 60
 
 func (p *page) give(x *part, room int) (cost int) {
 	cost = p.costAt(x, room)
-	p.left -= cost
+	p.roomLeft -= cost
 	x.shown, x.room = true, max(min(room, x.weight), x.room)
 	return cost
 }
@@ -35,7 +35,7 @@ func (p *page) give(x *part, room int) (cost int) {
 // shareOut gives up to limit to some parts. It cuts the long ones to one length, the greatest that fits,
 // so that short ones stay whole. Only when that is not enough do the last of them stay out.
 func (p *page) shareOut(parts []*part, limit, longest int) {
-	limit = min(limit, p.left)
+	limit = min(limit, p.roomLeft)
 	admitted := 0
 	for spare := limit; admitted < len(parts); admitted++ {
 		spare -= p.costAt(parts[admitted], min(leastText, longest))
@@ -58,7 +58,7 @@ func (p *page) shareOut(parts []*part, limit, longest int) {
 
 // giveInTurn gives up to limit to some parts, each whole before the next has any.
 func (p *page) giveInTurn(parts []*part, limit int) {
-	limit = min(limit, p.left)
+	limit = min(limit, p.roomLeft)
 	for _, x := range parts {
 		least := p.costAt(x, leastText)
 		if least > limit {
@@ -71,9 +71,9 @@ func (p *page) giveInTurn(parts []*part, limit int) {
 // giveByReply gives up to limit to the parts of the trail, which have the newest first. Those of
 // one reply stand or fall together, so that what the agent said it would do is never without its calls.
 func (p *page) giveByReply(parts []*part, limit int) {
-	limit = min(limit, p.left)
+	limit = min(limit, p.roomLeft)
 	for len(parts) > 0 {
-		end := slices.IndexFunc(parts, func(x *part) bool { return x.reply != parts[0].reply })
+		end := slices.IndexFunc(parts, func(x *part) bool { return x.replyIndex != parts[0].replyIndex })
 		if end < 0 {
 			end = len(parts)
 		}
@@ -97,7 +97,7 @@ func (x *part) trailRoom(left int) int {
 	switch x.kind {
 	case remark:
 		return max(left/2, leastText)
-	case note:
+	case hostMessage:
 		return maxResult
 	default:
 		return 0

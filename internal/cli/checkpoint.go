@@ -30,7 +30,7 @@ func checkpointCommand(p process.Process) *cli.Command {
 			if c.Bool("json") {
 				return printJSON(p, checkpoint)
 			}
-			if text := s.Checkpoints().Restoration(checkpoint); text != "" {
+			if text := s.Checkpoints().ShortText(checkpoint); text != "" {
 				fmt.Fprintln(p.Stdout, text)
 			} else {
 				fmt.Fprintln(p.Stderr, "Nothing would be restored.")

@@ -68,7 +68,7 @@ func editConfig(p process.Process, scope install.Scope, words []string) (err err
 	project, _ := engine.OpenProject(p, "", engine.Options{}) // this may be what mends a broken config
 	path := project.UserFile()
 	if scope == install.Project {
-		path = config.ProjectFile(project.Client.Dir)
+		path = config.ProjectFile(project.HostSettings.Dir)
 	}
 	var change disk.Change
 	switch {

@@ -69,7 +69,7 @@ func planFor(c *cli.Context, p process.Process, removing bool) (plan install.Pla
 	switch {
 	case request.Arm && request.Observe:
 		return plan, errors.New("--arm changes the host's timing and --observe leaves it: choose one")
-	case request.Arm && project.Client.Veto == nil:
+	case request.Arm && project.HostSettings.Veto == nil:
 		return plan, errors.New("--arm: this host cannot be vetoed, and its plugin starts compactions anyway")
 	case !slices.Contains([]install.Scope{install.User, install.Project, install.Local}, request.Scope):
 		return plan, fmt.Errorf("--scope: %q is not user, project or local", request.Scope)

@@ -57,6 +57,9 @@ type model struct {
 
 const residue = 30_000
 
+// neverAnswered, in the last message, keeps a request waiting until the client gives it up.
+const neverAnswered = "(take your time)"
+
 // replaced opens a full checkpoint.
 const replaced = "This record replaces the conversation"
 
@@ -122,6 +125,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if strings.Contains(string(body), "Write a note to yourself") {
 		m.writeNote(w, r, request.Model, string(body))
+		return
+	}
+	if strings.Contains(string(request.Messages[len(request.Messages)-1]), neverAnswered) {
+		<-r.Context().Done()
 		return
 	}
 	m.mu.Lock()

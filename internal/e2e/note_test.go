@@ -52,7 +52,7 @@ func TestClaudeNoteComesAfterTheTurnAndCrossesTheNextCompaction(t *testing.T) {
 func TestClaudeNoteThatComesAtOnceIsReadWithinTheTurn(t *testing.T) {
 	c := newClaude(t, currentClaude, "SHOULD_COMPACT_NOTE=on")
 	c.model.noteMayCome <- struct{}{}
-	c.model.script(c.read(118_000), c.fix(), []step{bash("sleep 3", 0)}, done)
+	c.model.script(c.read(118_000), c.fix(), []step{bash("sleep 5", 0)}, done)
 	c.start(small)
 	c.prompt("Fix the total and commit.")
 	c.compactedOnce()

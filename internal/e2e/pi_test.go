@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -273,4 +274,41 @@ func TestPiIsStockWhenTheBinaryIsOfNoUse(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPiKeepsAPromptWhoseReplyWasAborted(t *testing.T) {
+	p := newPi(t)
+	p.model.limit = 100_000
+	p.model.script(piShell("ls", 80_000), done, []step{say("Migrated.", 30_000)})
+	p.start()
+	p.prompt(request)
+	p.do(tt.Object{"type": "prompt", "message": "Migrate the invoices. " + neverAnswered}, `"type":"message_end"`)
+	p.do(tt.Object{"type": "abort"}, `"type":"agent_settled"`)
+	p.prompt("Keep the old table too.")
+	p.expect(p.compactedOnce().request, "Migrate the invoices.", "Keep the old table too.")
+}
+
+func TestAForkInPiAtARoutedPromptIsBackOnItsOwnModel(t *testing.T) {
+	p := newPi(t, "SHOULD_COMPACT_MODEL_CHEAP=mock/small-haiku")
+	p.model.script(piShell("ls", 5000), done, done, done)
+	p.start()
+	p.prompt("Look around.", "Show it.")
+	p.expect(p.model.lastRequest(), `"model":"small-haiku"`)
+	p.do(tt.Object{"type": "get_fork_messages"}, `"command":"get_fork_messages"`)
+	id := regexp.MustCompile(`"entryId":"([^"]*)","text":"Show`).FindStringSubmatch(p.shown())[1]
+	p.do(tt.Object{"type": "fork", "entryId": id}, `"command":"fork"`)
+	p.prompt(strings.Repeat("Redesign the pricing from the ground up. ", 100))
+	p.expect(p.model.lastRequest(), `"model":"big"`)
+}
+
+func TestALineOfAnInheritedCheckpointIsFetchedInAForkOfPis(t *testing.T) {
+	p := newPi(t)
+	p.model.script(piShell("ls", 60_000), done, piShell("echo cache", 0), done, piShell("echo first-$((6*7))", 0), done, piShell("pwd", 0), done, done)
+	p.start()
+	p.prompt(request, "Try a cache.", "/go-before Try a cache.", "Run it.", "And another.", "/compact-now", "Go on.")
+	line := regexp.MustCompile(`(L\d+) bash: echo first`).FindStringSubmatch(p.model.lastRequest())[1]
+	p.model.script([]step{{tool: "get_archived_result", input: tt.Object{"id": line}}}, done)
+	p.do(tt.Object{"type": "clone"}, `"command":"clone"`)
+	p.prompt("Fetch it.")
+	p.expect(p.model.lastResult(), "in a checkpoint from before this session was forked]\nbash", "first-42")
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -25,8 +26,6 @@ import (
 // precompute is the trigger of a summary that a host prepares ahead of need.
 const precompute Trigger = "precompute"
 
-var errLittleSaved = errors.New("a checkpoint would not make the context much smaller")
-
 // usesFullCheckpoint reports whether compactions get the full checkpoint.
 func (x *exchange) usesFullCheckpoint() bool {
 	return x.event.HasAbility(protocol.CanReplace) && x.Settings.Keep > 0 && !x.Settings.DryRun
@@ -42,7 +41,8 @@ type compaction struct {
 	state   store.State
 	started time.Time
 	origin  store.Origin
-	// summarised is set when the host is to write a summary too, and automatic when a request to the model follows.
+	// summarised is set when the host is to write a summary too. automatic is set when the turn goes on with a
+	// model call, and unset for /compact.
 	summarised, automatic bool
 	// ours is set when it is the one that we asked for.
 	ours bool
@@ -50,7 +50,7 @@ type compaction struct {
 
 // compacting answers the start of a compaction, in any host.
 func (x *exchange) compacting() error {
-	hasHooks := x.Client.Hooks != nil
+	hasHooks := x.HostSettings.Hooks != nil
 	if hasHooks && (!x.usesFullCheckpoint() || Trigger(x.event.Name) == precompute) {
 		if x.skipsSummary() {
 			x.reply.Add(protocol.Action{Type: protocol.Skip})
@@ -64,13 +64,14 @@ func (x *exchange) compacting() error {
 		return nil
 	case c.Block:
 		return nil // the hook is asked next, and vetoes it
-	case x.usesFullCheckpoint() && !x.partial && (!c.summarised || x.Client.PutsAfterSummary):
+	case x.usesFullCheckpoint() && !x.partial && (!c.summarised || x.HostSettings.PutsAfterSummary):
 		err = x.offerCheckpoint(&c)
 	}
 	switch {
 	case x.reply.Has(protocol.Conversation):
 		return nil
-	case c.ours && c.state.Requested.Optional && x.Client.CallsOff:
+	case c.ours && c.state.Requested.Optional && x.HostSettings.CallsOff:
+		err = cmp.Or(err, errors.New("it could not be given a checkpoint"))
 		x.reply.Add(protocol.Action{Type: protocol.Skip})
 		x.notifyFault("A compaction was called off, as %v. The client keeps its own timing.", err)
 		return errors.Join(err, x.update(func(state *store.State) { state.CallOff() }))
@@ -94,7 +95,7 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 	if err != nil || readErr != nil {
 		return c, errors.Join(err, readErr)
 	}
-	if x.Client.Veto == nil {
+	if x.HostSettings.Veto == nil {
 		c.Judgement, c.origin = x.judge(c.tail, &c.state), c.originWithoutVeto(request)
 	} else {
 		var asked circumstances
@@ -106,7 +107,7 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(request.Instructions) != ""
 	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
 	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.
-	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.Threshold, c.state.Window))
+	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.CompactsAt, c.state.Window))
 	c.overflowed = c.overflowed || c.automatic && early && !c.ours && !c.armed
 	if reply := c.tail.LastReply(); c.overflowed && reply != nil {
 		c.state.Overflowed = reply.Tokens
@@ -127,7 +128,7 @@ func (c *compaction) originWithoutVeto(request CompactRequest) store.Origin {
 
 // completeTail waits until the transcript holds all that the conversation does.
 func (x *exchange) completeTail() (tail host.Tail, err error) {
-	if !x.Client.WritesLate {
+	if !x.HostSettings.WritesLate {
 		return x.tail()
 	}
 	// Something that the user typed during the step can follow the last message, so also wait for one more write.
@@ -162,14 +163,16 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	text, inventory := x.Checkpoints().writeFull(r, options)
 	kept := r.Tokens(text)
 	switch {
-	case text == "", options.Tokens < leastKeep, size > 0 && kept+newPromptTokens(c.tail) > size*3/4:
-		return errLittleSaved
+	case text == "", options.Tokens < leastKeep:
+		return fmt.Errorf("a checkpoint would have room for only %s tokens", tokens.Short(options.Tokens))
+	case size > 0 && kept+newPromptTokens(c.tail) > size*3/4:
+		return fmt.Errorf("a checkpoint would not make a context of %s tokens much smaller", tokens.Short(size))
 	case x.Process.Now().Sub(c.started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
 	lists := r.short()
 	x.logError(x.Facts().remember(lists.Facts()))
-	offer := x.expected(c.Judgement, c.origin)
+	offer := x.offerFor(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
 	offer.Inventory = &inventory
 	offer.Summarised, offer.RunsHooks = c.summarised, !c.summarised && x.event.HasAbility(protocol.CanRunHooks)
@@ -184,7 +187,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 		return err
 	}
 	conversation := protocol.Action{Type: protocol.Conversation, Text: text, AfterSummary: c.summarised}
-	if options.HandedBack {
+	if options.HostKeepsUnread {
 		conversation.HandBack = r.FirstUnreadCall()
 	}
 	x.reply.Add(conversation)
@@ -197,7 +200,7 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	x.notify("Compacted from %s tokens to a checkpoint of %s. Nothing was summarised.",
 		tokens.ShortOr(size, "an unknown number of"), tokens.Short(kept))
 	// The gate will not judge it, so record its answer, unless we recorded a decision when we started this.
-	if x.Client.Veto != nil && (!c.ours || !c.automatic) {
+	if x.HostSettings.Veto != nil && (!c.ours || !c.automatic) {
 		x.journal().recordDecision(c.Judgement, "pass", c.Decision.Rule, c.state.Compacted.At)
 	}
 	return nil
@@ -207,11 +210,11 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 	free, unread := freeRoom(r, &c.state), r.UnreadTokens()
 	keep := withinFreeRoom(withinShareOfContext(x.checkpointLimit(c.Moment.Limits), c.Moment.Size), free)
-	options := checkpoint.Options{Tokens: keep, RepeatsHost: c.automatic && !c.summarised}
+	options := checkpoint.Options{Tokens: keep, IncludeHostInstructions: c.automatic && !c.summarised}
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
 	keepsStep := x.event.HasAbility(protocol.CanHandBack) && c.hasRoomFor(unread, r)
-	options.HandedBack = options.RepeatsHost && (r.FirstUnreadCall() == "" || keepsStep)
-	if options.HandedBack {
+	options.HostKeepsUnread = options.IncludeHostInstructions && (r.FirstUnreadCall() == "" || keepsStep)
+	if options.HostKeepsUnread {
 		options.Tokens = min(keep, max(keep-unread, keep/2, summaryTokens))
 	}
 	return options
@@ -219,7 +222,7 @@ func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 
 // hasRoomFor reports whether a request could hold the last step whole, after the smallest of checkpoints.
 func (c *compaction) hasRoomFor(step int, r reading) bool {
-	limit := cmp.Or(c.state.Threshold, c.state.Window, math.MaxInt32)
+	limit := cmp.Or(c.state.CompactsAt, c.state.Window, math.MaxInt32)
 	if c.overflowed {
 		limit = min(limit, c.Moment.Size*9/10)
 	}

@@ -40,7 +40,7 @@ func (cp Checkpoints) Short() (checkpoint.Checkpoint, error) {
 // readRecord reads the session into a record, which leaves out the results that are pruned.
 func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]bool) (reading, error) {
 	r := reading{Record: &checkpoint.Record{Pruned: pruned}}
-	var gone withdrawn
+	var gone rewound
 	add, wait := r.Add, func() {}
 	begin := func() {
 		if options.Contents { // never in a hook, which could not recover from a panic in another goroutine
@@ -93,13 +93,13 @@ func inOwnGoroutine(visit func(session.Step) bool) (send func(session.Step) bool
 	}
 }
 
-// Restoration returns the text of a short checkpoint, which goes after a host's summary.
-func (cp Checkpoints) Restoration(c checkpoint.Checkpoint) string {
+// ShortText returns the text of a short checkpoint, which goes after a host's summary.
+func (cp Checkpoints) ShortText(c checkpoint.Checkpoint) string {
 	return c.Render(int(cp.Settings.RestoreChars), cp.recallHint())
 }
 
 func (cp Checkpoints) recallHint() string {
-	prefix := cp.Client.ToolPrefix
+	prefix := cp.HostSettings.ToolPrefix
 	return "For what is left out, the tool " + prefix + host.RecallTool + " searches the whole session, and " +
 		prefix + host.FetchTool + " fetches a message or result by its id."
 }
@@ -116,7 +116,7 @@ func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, e
 		return nil, "", err
 	}
 	keep := cp.checkpointLimit(cp.judge(tail.Tail, &state).Moment.Limits)
-	if state.Threshold > 0 || state.Overflowed > 0 {
+	if state.CompactsAt > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}
 	text, _ = cp.writeFull(r, checkpoint.Options{Tokens: keep})

@@ -8,7 +8,7 @@ import (
 	"should-compact/seam"
 )
 
-// This file sizes a full checkpoint, in tokens.
+// This file sizes a full checkpoint. As in the setting, "keep" is the most tokens that it may take.
 
 // summaryTokens is the usual length of a host's summary. Where room is tight, a checkpoint is no larger.
 const summaryTokens = 4500
@@ -37,7 +37,7 @@ func withinShareOfContext(keep, size int) int {
 // freeRoom returns what a conversation can grow to, above the system prompt and the
 // tools, before the host compacts it or the provider refuses it.
 func freeRoom(r reading, state *store.State) int {
-	limit := cmp.Or(state.Threshold, state.Window, math.MaxInt32)
+	limit := cmp.Or(state.CompactsAt, state.Window, math.MaxInt32)
 	if state.Overflowed > 0 {
 		limit = min(limit, state.Overflowed)
 	}

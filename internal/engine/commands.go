@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"should-compact/internal/disk"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 )
@@ -11,12 +12,16 @@ func (x *exchange) command() error {
 	case x.event.Name == "compact-pin":
 		x.reply.AddText(protocol.Text, x.pinByCommand())
 		return nil
-	case err != nil:
+	case disk.Missing(err):
 		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")
+	case err != nil:
+		x.reply.AddText(protocol.Text, "should-compact: "+err.Error())
 	case x.event.Name == "compact-now":
 		x.reply.AddText(protocol.Text, "Compacting now, at "+status.Line+".")
 		tail, _ := x.tail() // it has just been read
-		return x.update(func(state *store.State) { x.request(status.Judgement, store.ByCommand, tail.Tail, state) })
+		return x.update(func(state *store.State) {
+			x.askPluginToCompact(status.Judgement, store.ByCommand, tail.Tail, state)
+		})
 	default:
 		x.reply.AddText(protocol.Text, "this session\n"+status.Table())
 	}

@@ -67,13 +67,17 @@ func (p Project) checkSettings(loadErr error, report *install.Report) {
 
 func (p Project) checkStateFolder(report *install.Report) {
 	dir := p.store.Dir
-	if _, err := os.Stat(dir); os.IsNotExist(err) && dir != "" {
+	if dir == "" {
+		report.Fault("state", "there is no home folder to keep it in", "set HOME or SHOULD_COMPACT_HOME")
+		return
+	}
+	if _, err := os.Stat(dir); os.IsNotExist(err) {
 		report.OK("state", "%s will be created when it is needed", dir)
 		return
 	}
 	probe, err := os.CreateTemp(dir, ".probe.*.tmp")
 	if err != nil {
-		report.Fault("state", "cannot write to "+dir+", so every compaction is let through",
+		report.Fault("state", "cannot write to "+dir+", so every compaction is let through: "+err.Error(),
 			"make it writable, or set SHOULD_COMPACT_HOME to a folder that is")
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"should-compact/internal/install"
+	"should-compact/internal/plain"
 	"should-compact/internal/scorer"
 	"should-compact/internal/store"
 	"should-compact/seam"
@@ -23,14 +24,11 @@ func (p Project) checkScorer(report *install.Report) {
 		p.tryScorerCommand(report)
 	case model == "":
 		return
-	case p.Client.Hooks != nil && (p.store.PluginMissing() || report.NoPlugin):
+	case p.HostSettings.Hooks != nil && (p.store.PluginMissing() || report.NoPlugin):
 		report.Fault("scorer", "only the plugin can ask "+model+", and it does not run here",
 			"set scorer to a command, or unset scorer_model")
-	case p.lastOpinionsFailed():
-		report.Fault("scorer", model+" gave no usable answer to the last three questions",
-			"check that your login has a model of that name; `should-compact status` has the last fault")
 	default:
-		report.OK("scorer", "the plugin asks %s; `should-compact history` shows its answers", model)
+		p.checkScorerModel(report)
 	}
 	budget := p.Settings.AsInstalled().Budget
 	if budget.Tokens == 0 && budget.Percent == 0 && budget.ByModel == nil && p.Settings.Wall == 0 {
@@ -59,10 +57,20 @@ func (p Project) tryScorerCommand(report *install.Report) {
 	}
 }
 
-func (p Project) lastOpinionsFailed() bool {
-	const inARow = 3
-	entries, _ := p.History() // without it none is known to have failed
+// checkScorerModel goes by the history, as only a plugin can call a model.
+func (p Project) checkScorerModel(report *install.Report) {
+	const recent = 3
+	model := p.Settings.ScorerModel
+	entries, _ := p.History() // without it none is known to have been asked
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Opinion == nil })
-	answered := func(e Entry) bool { return e.Opinion.Outcome != store.Failed }
-	return len(entries) >= inARow && !slices.ContainsFunc(entries[len(entries)-inARow:], answered)
+	entries = entries[max(len(entries)-recent, 0):]
+	switch {
+	case len(entries) == 0:
+		report.Note("scorer", "%s has not been asked yet, and only the plugin can try it", model)
+	case slices.ContainsFunc(entries, func(e Entry) bool { return e.Opinion.Outcome != store.Failed }):
+		report.OK("scorer", "the plugin asks %s; `should-compact history` shows its answers", model)
+	default:
+		report.Fault("scorer", model+" gave no usable answer to the last "+plain.Count(len(entries), "question"),
+			"check that your login has a model of that name; `should-compact status` has the last fault")
+	}
 }

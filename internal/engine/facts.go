@@ -49,8 +49,12 @@ func (fl FactLog) addPin(text string) (checkpoint.Fact, error) {
 				maxPin, length)
 	}
 	pinned := func(f checkpoint.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
+	// A fault in either comes up again below.
+	stored, _ := fl.files.Log()
+	counted, _ := fl.Log()
+	takenBack := slices.ContainsFunc(stored.Facts(), pinned) && !slices.ContainsFunc(counted.Facts(), pinned)
 	return fact, fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
-		if slices.ContainsFunc(logged.Standing(), pinned) {
+		if slices.ContainsFunc(logged.Standing(), pinned) && !takenBack {
 			return nil, nil
 		}
 		return checkpoint.Facts{fact}, nil
@@ -94,7 +98,7 @@ func (fl FactLog) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Fact
 // Log returns the session log as it counts: without what was taken back, and with
 // the facts of a parent that a fork has yet to copy.
 func (fl FactLog) Log() (store.Log, error) {
-	var gone withdrawn
+	var gone rewound
 	options := fl.ReadOptions()
 	options.Withdrawn = gone.add
 	// The log outlives its transcript.
@@ -102,10 +106,10 @@ func (fl FactLog) Log() (store.Log, error) {
 	return fl.logWithout(gone)
 }
 
-func (fl FactLog) logWithout(gone withdrawn) (store.Log, error) {
+func (fl FactLog) logWithout(gone rewound) (store.Log, error) {
 	log, err := fl.files.Log()
 	if err != nil {
 		return log, err
 	}
-	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.isSourceOf), nil
+	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.factFilter()), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"should-compact/internal/archive"
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/internal/prune"
 	"should-compact/internal/redact"
@@ -27,6 +28,12 @@ func (s Search) Fetch(id string) (string, error) {
 	if err == nil && !IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
 		return text, err
 	}
+	if IsLineID(id) {
+		for _, inherited := range s.renumbered(id) {
+			heading := "[" + id + " in a checkpoint from before this session was forked]"
+			text, err = strings.TrimSpace(text+"\n\n"+heading+"\n"+inherited), nil
+		}
+	}
 	for _, ancestor := range s.relatives().ancestors() {
 		theirs, theirErr := ancestor.Search().fetchOwn(id)
 		switch {
@@ -39,6 +46,32 @@ func (s Search) Fetch(id string) (string, error) {
 		}
 	}
 	return text, err
+}
+
+// renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
+func (s Search) renumbered(id string) (texts []string) {
+	namer, ok := s.Host.(host.ParentNamer)
+	if !ok {
+		return nil
+	}
+	line, _ := strconv.Atoi(id[1:]) // it is a number
+	options := s.Project.ReadOptions()
+	options.AsRecorded = true
+	moved := map[string]bool{}
+	for parent, n := namer.Parent(s.Transcript), 0; parent != "" && n < maxGenerations; n++ {
+		_, _ = s.Host.Read(parent, options, func(step session.Step) bool { // a parent that is gone has nothing
+			moved[step.ID] = moved[step.ID] || step.Line == line
+			return step.Line < line
+		})
+		parent = namer.Parent(parent)
+	}
+	_ = s.eachFrom(0, func(step session.Step) bool { // a fault has been reported already
+		if moved[step.ID] && step.Line != line {
+			texts = append(texts, redact.Text(strings.Join(textsIn(&step, id, step.Line), "\n\n")))
+		}
+		return true
+	})
+	return texts
 }
 
 // IsLineID reports whether a text names a line of a transcript, as L12 does.

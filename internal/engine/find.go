@@ -78,7 +78,7 @@ func (p Project) For(other host.Host) (Project, error) {
 		return p, nil
 	}
 	p.options.Host = other
-	return OpenProject(p.Process, p.Client.Dir, p.options)
+	return OpenProject(p.Process, p.HostSettings.Dir, p.options)
 }
 
 func (p Project) locate(ref Ref) (transcript string, err error) {
@@ -174,10 +174,11 @@ func (p Project) Caller(ref Ref, started time.Time) (*Session, error) {
 		ref.ID = p.store.CurrentSession(p.Process.Parent(), first, started, findErr == nil)
 	} else if ref == (Ref{}) {
 		// The newest session could be another window's, so do not guess.
-		found := p.transcriptsIn(p.Client.Dir)
+		found := p.transcriptsIn(p.HostSettings.Dir)
 		if len(found) != 1 {
-			return nil, fmt.Errorf("%s has %d sessions and the client did not say which this is; pass session",
-				p.Client.Dir, len(found))
+			return nil, fmt.Errorf("%s has %d sessions and the client did not say which this is; "+
+				"give its ID in the argument \"session\"",
+				p.HostSettings.Dir, len(found))
 		}
 		ref.Transcript = found[0]
 	}

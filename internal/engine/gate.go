@@ -22,8 +22,8 @@ type CompactRequest struct {
 	Payload any
 }
 
-// Answer answers a request, and records it. With an error the request must pass: without
-// a record of this one, a recovery could not be told from it.
+// Answer decides whether to veto a request, and records it. With an error the request must pass: without a record
+// of this one, we could not tell when the host asks again because it is recovering from an overflow.
 func (g Gate) Answer(request CompactRequest) (j Judgement, err error) {
 	if state, _ := g.state(); g.runsOthersHooks(&state) { // an error comes up again below
 		return j, ErrAnswered
@@ -64,7 +64,8 @@ func (g Gate) Answer(request CompactRequest) (j Judgement, err error) {
 	return j, nil
 }
 
-// ErrAnswered says that the plugin has our checkpoint, and that the request is only made for the sake of other hooks.
+// ErrAnswered says that the plugin already has the checkpoint, and has only set PreCompact off so that other tools'
+// hooks run.
 var ErrAnswered = errors.New("this compaction has been answered")
 
 // justOffered reports whether the plugin is still busy with the last checkpoint that it was given.
@@ -80,11 +81,11 @@ func (g Gate) runsOthersHooks(state *store.State) bool {
 func (g Gate) saveAnswer(j Judgement, origin store.Origin, state *store.State) {
 	switch {
 	case j.Block:
-		state.Withdraw()
+		state.CancelPending()
 	case state.Offered.Summarised && g.justOffered(state):
 		// The plugin holds a checkpoint to put after this summary. Any other that it was given went unused.
 	default:
-		state.Offer(g.expected(j, origin))
+		state.Offer(g.offerFor(j, origin))
 	}
 }
 
@@ -99,7 +100,7 @@ func (g Gate) decide(request CompactRequest, tail host.Tail, behind bool,
 	if request.Trigger == Automatic && g.pending(state, tail.Tail) && midTurn(state.Requested.Origin) {
 		c.requested = state.Requested.Origin
 	}
-	c.behind, c.delegating = behind, g.mayBeSubagents(tail)
+	c.behind, c.delegating = behind, g.mayBeFromSubagent(tail)
 	g.decideVeto(&j, c)
 	return j, c
 }
@@ -110,7 +111,7 @@ func (g Gate) originOf(j Judgement, request CompactRequest, c circumstances) sto
 	case seam.Manual:
 		return cmp.Or(c.requested, originMarked(request.Instructions))
 	case seam.Bar, seam.Threshold, seam.AtTheWall, seam.AtTheWindow:
-		if g.Client.Veto != nil && !g.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
+		if g.HostSettings.Veto != nil && !g.Settings.DryRun && (j.armed || !j.Signals.AtTheWall) {
 			return store.ByGate
 		}
 	}

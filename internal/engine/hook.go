@@ -39,27 +39,27 @@ func OpenForHook(p process.Process, ref Ref, options Options, hook Hook) (*Sessi
 	return s, settingsErr
 }
 
-// isOn reports whether requests are judged. Those of an armed host are even when we are
-// off, as it would compact at every one of them until it gave up on the turn.
+// isOn reports whether requests are judged. An armed host's requests are judged even when we are disabled.
+// Otherwise it would compact at each one, and soon give up on the turn.
 func (g Gate) isOn() bool {
-	if g.Settings.Enabled || g.Client.Veto == nil {
+	if g.Settings.Enabled || g.HostSettings.Veto == nil {
 		return g.Settings.Enabled
 	}
-	inForce, users := g.Client.Veto.Windows("")
-	return inForce != users
+	effective, usersOwn := g.HostSettings.Veto.Windows("")
+	return effective != usersOwn
 }
 
 // isDuplicateCall reports whether this call repeats one for the same event, because we are registered more than once.
 func (g Gate) isDuplicateCall(hook Hook) (echo bool) {
 	// A host starts all the hooks of an event together.
 	const together = 2 * time.Second
-	if g.Client.Hooks == nil {
+	if g.HostSettings.Hooks == nil {
 		return false
 	}
-	if g.Client.Hooks.DefersToSettings(hook.Event) {
+	if g.HostSettings.Hooks.DefersToSettings(hook.Event) {
 		return true
 	}
-	calls := g.Client.Hooks.Registrations(hook.Event)
+	calls := g.HostSettings.Hooks.Registrations(hook.Event)
 	if calls < 2 || hook.Concurrent {
 		return false
 	}

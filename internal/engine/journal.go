@@ -21,7 +21,7 @@ func (jn journal) logVerdict(j Judgement, state *store.State) {
 		boundary = string(*j.Boundary)
 	}
 	state.Verdict = string(j.Verdict)
-	jn.logError(jn.files.AddNote(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
+	jn.logError(jn.files.AddLogLine(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
 }
 
 func (jn journal) recordDecision(j Judgement, action string, rule seam.Rule, lastCompaction time.Time) {

@@ -30,7 +30,7 @@ func (x *exchange) receive() (finished session.Call, err error) {
 	x.received, x.partial = &host.Tail{Tail: got.Tail}, got.Partial
 	err = x.update(func(state *store.State) {
 		if !x.event.Subagent {
-			state.Dir = x.Client.Dir
+			state.Dir = x.HostSettings.Dir
 		}
 		if got.Undone {
 			state.Undo()

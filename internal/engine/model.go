@@ -14,19 +14,19 @@ import (
 type ModelReport struct {
 	Name   string
 	Window int
-	// Threshold is the size at which the host would compact, and Overhead that of its system prompt and tools.
-	Threshold, Overhead int
+	// CompactsAt is the size at which the host would compact, and Overhead that of its system prompt and tools.
+	CompactsAt, Overhead int
 }
 
 func (r ModelReport) saveTo(state *store.State) {
 	if r.Name != "" && state.Model != "" && r.Name != state.Model {
-		state.Window, state.Threshold, state.Overflowed = 0, 0, 0
+		state.Window, state.CompactsAt, state.Overflowed = 0, 0, 0
 	}
 	state.Model = cmp.Or(r.Name, state.Model)
 	if r.Window > 0 && r.Window != state.Window {
-		state.Threshold = 0
+		state.CompactsAt = 0
 	}
-	state.Threshold = cmp.Or(r.Threshold, state.Threshold)
+	state.CompactsAt = cmp.Or(r.CompactsAt, state.CompactsAt)
 	state.Overhead = cmp.Or(r.Overhead, state.Overhead)
 	if r.Window > 0 {
 		state.Window = r.Window

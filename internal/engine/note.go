@@ -24,7 +24,8 @@ const (
 // the whole conversation would be paid for again.
 func (r Rules) wantsNote(j Judgement, cold bool) bool {
 	size, window := j.Moment.Size, j.Moment.Limits.Window
-	return r.Settings.Note && r.Client.CallsOwnModel && !cold && !j.overflowed && size > 0 && size+noteHeadroom < window
+	fits := !j.overflowed && size > 0 && size+noteHeadroom < window
+	return r.Settings.Note && r.HostSettings.CallsOwnModel && !cold && fits
 }
 
 // noteRequest returns the action that asks for a compaction's note, or none.

@@ -20,7 +20,7 @@ type Playback struct {
 	// Revised is set once the session has shown a window or a threshold to be other than was assumed.
 	Revised bool
 
-	shown  map[string]shownLimits
+	shown  map[string]observedLimits
 	rules  Rules
 	tail   session.Tail
 	reader signals.Reader
@@ -39,16 +39,16 @@ const (
 	FromTable       Basis = "the table of models"
 )
 
-// shownLimits are the largest request that a model has answered, and the size at which the host last compacted it.
-type shownLimits struct{ peak, compactedAt int }
+// observedLimits are the largest context that a model has answered at, and the largest that the host has compacted.
+type observedLimits struct{ peak, compactedAt int }
 
 // Playback starts one under these settings.
 func (r Rules) Playback() *Playback {
 	r.Settings = r.Settings.AsInstalled()
 	r.Settings.Enabled, r.Settings.DryRun = true, false
-	r.Client.AutoCompactOff = func() bool { return false }
+	r.HostSettings.AutoCompactOff = func() bool { return false }
 	r.playedBack = true
-	return &Playback{rules: r, shown: map[string]shownLimits{}}
+	return &Playback{rules: r, shown: map[string]observedLimits{}}
 }
 
 // Again starts another of the same session, which knows from the start what this one has learnt.
@@ -60,8 +60,8 @@ func (p Project) ReportedThresholds() map[string]int {
 	for _, files := range p.store.Sessions() {
 		state, err := files.State("")
 		// An armed client reports the size from which it asks, and a plugin then starts nothing.
-		if err == nil && state.Threshold >= earliestStockCompaction && !state.TurnEnded.Before(last[state.PeakModel]) {
-			thresholds[state.PeakModel], last[state.PeakModel] = state.Threshold, state.TurnEnded
+		if err == nil && state.CompactsAt >= earliestStockCompaction && !state.TurnEnded.Before(last[state.PeakModel]) {
+			thresholds[state.PeakModel], last[state.PeakModel] = state.CompactsAt, state.TurnEnded
 		}
 	}
 	return thresholds
@@ -102,9 +102,9 @@ func (p *Playback) useModel(name string) {
 	}
 	p.Model.Window = max(p.Model.Window, setup.Wall)
 	wall := min(cmp.Or(setup.Wall, setup.HostWindow, p.Model.Window), p.Model.Window)
-	highest := max(wall-p.rules.Client.Reserve, wall/2)
+	highest := max(wall-p.rules.HostSettings.Reserve, wall/2)
 	usual := min(cmp.Or(p.Model.Threshold, highest), highest)
-	if !p.rules.Client.CompactsLargeWindowsEarly {
+	if !p.rules.HostSettings.CompactsLargeWindowsEarly {
 		usual = highest
 	}
 	// A host compacts at the first step past its threshold, and that step can be large.
@@ -125,7 +125,7 @@ func (p *Playback) useModel(name string) {
 	default:
 		p.Model.Threshold, p.Basis = usual, FromTable
 	}
-	p.state.Model, p.state.Window, p.state.Threshold = name, p.Model.Window, p.Model.Threshold
+	p.state.Model, p.state.Window, p.state.CompactsAt = name, p.Model.Window, p.Model.Threshold
 }
 
 // Judge scores the moment after the latest step.

@@ -54,7 +54,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnStep:
 		return x.stepBegins()
 	case protocol.OnResult:
-		defer x.listenIfStarting()
+		defer x.subscribeIfStarting()
 		return errors.Join(x.archiveResult(finished), x.compactIfDue(nil))
 	case protocol.OnTurnEnd:
 		return x.turnEnded()
@@ -71,7 +71,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnCompacting:
 		return x.compacting()
 	case protocol.OnCompacted:
-		if x.Client.Hooks != nil {
+		if x.HostSettings.Hooks != nil {
 			return x.announceCompaction()
 		}
 		defer x.refresh()
@@ -85,13 +85,13 @@ func (x *exchange) dispatch(finished session.Call) error {
 }
 
 func (x *exchange) prompted() error {
-	defer x.listenIfStarting()
-	if x.Client.Hooks != nil {
+	defer x.subscribeIfStarting()
+	if x.HostSettings.Hooks != nil {
 		// Where an administrator's guard keeps the plugin from compactions, it does not hear of prompts either.
 		x.store.NotePluginPresent()
 	}
 	err := x.compactBeforePrompt()
-	if !x.Client.RoutesEachStep {
+	if !x.HostSettings.RoutesEachStep {
 		err = errors.Join(err, x.route())
 	}
 	return err
@@ -99,14 +99,14 @@ func (x *exchange) prompted() error {
 
 // stepBegins says how to change an outgoing request. The stored messages stay whole.
 func (x *exchange) stepBegins() (err error) {
-	if !x.Client.AddsMessages && !x.Settings.DryRun {
+	if !x.HostSettings.AddsMessages && !x.Settings.DryRun {
 		x.reply.AddText(protocol.Restore, x.files.Restoration())
 	}
-	if x.Client.HidesResults {
+	if x.HostSettings.HidesResults {
 		x.refresh()
 		err = x.hidePruned()
 	}
-	if x.Client.RoutesEachStep {
+	if x.HostSettings.RoutesEachStep {
 		err = errors.Join(err, x.route())
 	}
 	return err
@@ -129,7 +129,7 @@ func (x *exchange) reportedModel() ModelReport {
 		return ModelReport{}
 	}
 	e := &x.event
-	return ModelReport{Name: e.Model, Window: e.Window, Threshold: e.Threshold, Overhead: e.Overhead}
+	return ModelReport{Name: e.Model, Window: e.Window, CompactsAt: e.Threshold, Overhead: e.Overhead}
 }
 
 // saveHostFacts keeps what the event says of the host.
@@ -138,13 +138,14 @@ func (x *exchange) saveHostFacts(state *store.State) {
 	state.PluginStarts = x.event.HasAbility(protocol.CanStart)
 }
 
-// largestSafeBudget is under the lowest threshold that a host has been seen to settle on, after reporting a higher one.
+// Before the first reply, a host can overstate the size at which it compacts. A budget up to largestSafeBudget is
+// under every size that one has been seen to correct that to.
 const largestSafeBudget = 300_000
 
-// listen says which optional events the settings need, as those hold the host up.
-func (x *exchange) listen() {
+// subscribe says which optional events the settings need, as those hold the host up.
+func (x *exchange) subscribe() {
 	wanted := protocol.Action{Type: protocol.Listen}
-	if x.Settings.Routes() && x.Client.RoutesEachStep || x.Settings.Prune && x.Client.HidesResults {
+	if x.Settings.Routes() && x.HostSettings.RoutesEachStep || x.Settings.Prune && x.HostSettings.HidesResults {
 		wanted.Events = append(wanted.Events, protocol.OnStep)
 	}
 	if _, sendsOutput := x.Host.(host.OutputReader); sendsOutput && x.Settings.Archive {
@@ -163,10 +164,10 @@ func (x *exchange) listen() {
 	x.reply.Add(wanted)
 }
 
-// listenIfStarting keeps a plugin that starts compactions told of the size from which it should report each step.
-func (x *exchange) listenIfStarting() {
+// subscribeIfStarting keeps a plugin that starts compactions told of the size from which it should report each step.
+func (x *exchange) subscribeIfStarting() {
 	if x.event.HasAbility(protocol.CanStart) {
-		x.listen()
+		x.subscribe()
 	}
 }
 
@@ -178,19 +179,19 @@ func (x *exchange) resultsWantedFrom() int {
 	// Until the model has answered, the host does not name it, and may report too high a threshold.
 	budget, answered := j.Moment.Limits.Budget, state.Peak > 0
 	if !answered && (x.Settings.Budget.ByModel != nil || budget > largestSafeBudget) {
-		budget = max(x.Client.LeastStart, 1)
+		budget = max(x.HostSettings.LeastStart, 1)
 	}
 	if !j.pluginStarts || budget == 0 {
 		return 0
 	}
-	return max(budget, x.Client.LeastStart)
+	return max(budget, x.HostSettings.LeastStart)
 }
 
-// refresh also gives the status line.
+// refresh tells the plugin which events to send, and updates the status line.
 func (x *exchange) refresh() {
-	x.listen()
+	x.subscribe()
 	// In a terminal the host's own status line may already show the same.
-	if x.event.Interactive && x.Client.ShowsOurStatus || x.Settings.Quiet && x.event.Type != protocol.OnStatus {
+	if x.event.Interactive && x.HostSettings.ShowsOurStatus || x.Settings.Quiet && x.event.Type != protocol.OnStatus {
 		return
 	}
 	if status, err := x.Status(x.reportedModel()); err == nil { // a new session has nothing to show yet

@@ -34,7 +34,7 @@ import (
 
 // Options adjust the settings for one run.
 type Options struct {
-	// Host is the client. Without one, a session's file tells, and a project has the default.
+	// Host is the coding agent's client. If it is nil, it is told from the transcript, or is the default.
 	Host host.Host
 	// Flags maps the keys of settings to what was typed for them.
 	Flags map[string]string
@@ -62,7 +62,7 @@ func OpenProject(p process.Process, cwd string, options Options) (project Projec
 	// A command typed in a terminal should see the variables that the hooks are given.
 	asHook := p
 	asHook.Getenv = func(name string) string { return cmp.Or(p.Getenv(name), client.Variables[name]) }
-	project.Client = client
+	project.HostSettings = client
 	project.store = store.Store{Dir: config.StateDir(asHook), Now: p.Now}
 	in := config.Inputs{
 		UserFile: project.UserFile(), ProjectFile: config.ProjectFile(client.Dir),
@@ -90,7 +90,7 @@ func (p Project) UserFile() string {
 
 // InstallRequest describes the project to its host's installer.
 func (p Project) InstallRequest() install.Request {
-	return install.Request{Process: p.Process, Dir: p.Client.Dir, StateDir: p.store.Dir, Settings: p.Settings}
+	return install.Request{Process: p.Process, Dir: p.HostSettings.Dir, StateDir: p.store.Dir, Settings: p.Settings}
 }
 
 // An Entry is a decision or a compaction in the history.

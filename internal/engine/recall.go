@@ -51,7 +51,7 @@ func (s Search) Recall(query string, maxTokens int, project bool) (recall.Bundle
 func (s Search) source(name string) recall.Source {
 	source := recall.Source{Session: name, Transcript: s.Transcript, Index: s.files.Path("index-1.sqlite"),
 		Each: s.eachFrom}
-	// The state names the transcript, which lets the index go when that does.
+	// This empty update stores the transcript's path, so that the index is deleted once the transcript is gone.
 	if err := s.update(func(*store.State) {}); err != nil {
 		source.Index = ":memory:"
 	}

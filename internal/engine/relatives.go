@@ -23,6 +23,9 @@ type relatives struct{ *Session }
 // maxCandidates bounds the search to the sessions that were used last.
 const maxCandidates = 20
 
+// maxGenerations is how far back forks of forks are followed.
+const maxGenerations = 8
+
 // maxAncestorCandidates is higher, as no hook waits for that search.
 const maxAncestorCandidates = 200
 
@@ -102,7 +105,7 @@ func (rel relatives) parent(firstID string, ids map[string]bool, state store.Sta
 	for _, other := range candidates[:min(len(candidates), maxCandidates)] {
 		shared, earlier := 0, 0
 		from := map[string]bool{}
-		var gone withdrawn
+		var gone rewound
 		options := rel.Project.ReadOptions()
 		options.Withdrawn = gone.add
 		_, _ = rel.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
@@ -133,7 +136,6 @@ func (rel relatives) parent(firstID string, ids map[string]bool, state store.Sta
 
 // ancestors returns the sessions that hold what came before the compaction that this one begins at, the parent first.
 func (rel relatives) ancestors() (found []*Session) {
-	const maxGenerations = 8
 	for child := rel.Session; len(found) < maxGenerations; {
 		child = child.relatives().sessionBefore()
 		if child == nil {
@@ -179,7 +181,7 @@ func (rel relatives) others(most int) (others []*Session) {
 	if locator, ok := rel.Host.(host.Locator); ok {
 		paths = locator.Siblings(rel.Transcript)
 	} else {
-		paths = rel.copiesIn(rel.Client.Dir)
+		paths = rel.copiesIn(rel.HostSettings.Dir)
 	}
 	files := disk.NewestFirst(slices.DeleteFunc(paths, func(path string) bool { return path == rel.Transcript }))
 	for _, file := range files[:min(len(files), most)] {

@@ -14,7 +14,7 @@ func (x *exchange) restoreAfterRewind() error {
 	// A host puts a longer text that comes with a prompt in a file.
 	const mostTokens = 28_000
 	line, err := x.rewoundCompaction()
-	if line == 0 || x.Settings.Keep == 0 {
+	if line == 0 || x.Settings.Keep == 0 || x.Settings.DryRun {
 		return err
 	}
 	before := *x.Session
@@ -26,6 +26,9 @@ func (x *exchange) restoreAfterRewind() error {
 	state, _ := x.state() // without it the window is guessed
 	keep := withinFreeRoom(x.checkpointLimit(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
 	text, _ := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: min(keep, mostTokens)})
+	if text == "" {
+		return nil
+	}
 	x.reply.AddText(protocol.Restore, text)
 	x.notify("The rewind took the checkpoint away, so it has been put back.")
 	return nil

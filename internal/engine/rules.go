@@ -17,8 +17,8 @@ import (
 // status and replay all decide here, so they cannot disagree. (Replay's trials of timing
 // alone use no settings, and go to package seam directly.)
 type Rules struct {
-	Settings config.Settings
-	Client   host.Settings
+	Settings     config.Settings
+	HostSettings host.Settings
 	// Reported has, for a playback, the size at which the client last said that it would compact each model.
 	Reported map[string]int
 	// playedBack is set for a past session, which is judged as if our plugin had been in it.
@@ -35,8 +35,8 @@ type Judgement struct {
 
 	// armed is set when the host asks early, and pluginStarts when it is left to a plugin to start compactions.
 	overflowed, armed, pluginStarts bool
-	// threshold is the size from which a host with our plugin asks, or zero without one.
-	threshold int
+	// hostCompactsAt is the size from which a host with our plugin asks, or zero without one.
+	hostCompactsAt int
 }
 
 // Resize judges the same moment at another size.
@@ -84,12 +84,13 @@ func (r Rules) judge(tail session.Tail, state *store.State, reader *signals.Read
 	setup := r.setup(j.Model.Name, state)
 	j.armed = setup.Armed
 	// Until a turn has ended without a word from it, an installation is taken to have its plugin.
-	hasPlugin := state.PluginStarts || r.playedBack || r.Client.InstalledIn != "" && state.TurnEnded.IsZero()
-	j.pluginStarts = r.Client.Veto == nil || hasPlugin && !j.armed
+	hasPlugin := state.PluginStarts || r.playedBack || r.HostSettings.InstalledIn != "" && state.TurnEnded.IsZero()
+	j.pluginStarts = r.HostSettings.Veto == nil || hasPlugin && !j.armed
 	j.Moment = seam.MomentOf(reader.Read(tail), tail, setup.Limits(j.Model))
 	j.Assessment = seam.Assess(j.Moment)
-	if state.PluginStarts { // one that reports none only asks when it is too late to say no
-		j.threshold = cmp.Or(state.Threshold, j.Moment.Limits.Wall)
+	// A host that has reported no size only asks at the wall, when it is too late for a veto.
+	if state.PluginStarts {
+		j.hostCompactsAt = cmp.Or(state.CompactsAt, j.Moment.Limits.Wall)
 	}
 	for i := range tail.Steps {
 		kind := tail.Steps[i].Kind
@@ -101,12 +102,12 @@ func (r Rules) judge(tail session.Tail, state *store.State, reader *signals.Read
 // setup joins what the user and the host have said about sizes.
 func (r Rules) setup(model string, state *store.State) seam.Setup {
 	setup := r.Settings.Setup(model)
-	if veto := r.Client.Veto; veto != nil {
-		inForce, users := veto.Windows(model)
-		setup.HostWindow, setup.Armed, setup.BlockingLimit = users, inForce != users, veto.BlockingLimit()
+	if veto := r.HostSettings.Veto; veto != nil {
+		effective, usersOwn := veto.Windows(model)
+		setup.HostWindow, setup.Armed, setup.BlockingLimit = usersOwn, effective != usersOwn, veto.BlockingLimit()
 	}
-	if state.Threshold > 0 && !setup.Armed { // an armed host reports the size from which it asks
-		setup.HostWall = state.Threshold + r.Client.Reserve
+	if state.CompactsAt > 0 && !setup.Armed { // an armed host reports the size from which it asks
+		setup.HostWall = state.CompactsAt + r.HostSettings.Reserve
 	}
 	return setup
 }
@@ -116,7 +117,7 @@ func (r Rules) compactRequest(j *Judgement, c circumstances) seam.CompactRequest
 		Manual: c.manual(), Overflowed: j.overflowed,
 		Disabled: !r.Settings.Enabled, DryRun: r.Settings.DryRun, Threshold: int(r.Settings.Threshold),
 	}
-	if c.stateless || r.Client.Veto == nil {
+	if c.stateless || r.HostSettings.Veto == nil {
 		return request
 	}
 	request.Live = &seam.Live{
@@ -124,7 +125,7 @@ func (r Rules) compactRequest(j *Judgement, c circumstances) seam.CompactRequest
 		Delegating: c.delegating, Subagent: c.subagent, Since: c.since,
 	}
 	if c.hypothetical {
-		// A request that comes early looks like a recovery; one that is only supposed does not.
+		// The rule for a request that comes too early does not apply to one that is only imagined.
 		request.Live.AskPoint = min(request.Live.AskPoint, j.Moment.Size)
 	}
 	return request
@@ -134,7 +135,7 @@ func (r Rules) askPoint(j *Judgement) int {
 	if j.pluginStarts && !j.Moment.Limits.Supplied() {
 		return 0 // nothing is gained by a veto, so none is risked
 	}
-	return cmp.Or(r.Client.Veto.AskPoint(j.Model.Name, j.Moment.Limits.Window), j.threshold)
+	return cmp.Or(r.HostSettings.Veto.AskPoint(j.Model.Name, j.Moment.Limits.Window), j.hostCompactsAt)
 }
 
 // decideVeto decides a request.
@@ -149,7 +150,7 @@ func (r Rules) startConditions(j *Judgement, c circumstances) seam.Conditions {
 		Disabled: !r.Settings.Enabled, Subagent: c.subagent, Occupied: c.occupied, Since: c.since,
 		Now: c.now, Last: c.last, Cooldown: time.Duration(r.Settings.Cooldown),
 		// This can read a large file, and only matters over budget.
-		HostOff: budget > 0 && j.Moment.Size >= budget && r.Client.AutoCompactOff(),
+		HostOff: budget > 0 && j.Moment.Size >= budget && r.HostSettings.AutoCompactOff(),
 	}
 }
 
@@ -159,8 +160,9 @@ func (r Rules) atIdle(j *Judgement, c circumstances) seam.StartDecision {
 		return seam.StartDecision{Rule: seam.Disabled, Reason: "idle is off"}
 	}
 	decision := seam.Idle(j.Moment, j.Score, r.startConditions(j, c))
-	// Timing alone loses more than the host's own, as it makes more summaries.
-	cannotReplace := c.restricted || r.Client.InstalledIn != "" && !j.pluginStarts
+	// If we cannot supply a checkpoint, compacting early only adds lossy summaries, so the timing is left to the
+	// host.
+	cannotReplace := c.restricted || r.HostSettings.InstalledIn != "" && !j.pluginStarts
 	wantsSummaries := j.armed || r.Settings.Summary || r.Settings.Keep == 0
 	if (decision.Compact || decision.Wait > 0) && cannotReplace && !wantsSummaries {
 		return seam.StartDecision{Rule: seam.Unarmed, Reason: "the plugin cannot replace the conversation here"}
@@ -194,9 +196,9 @@ func (r Rules) atNextStep(j *Judgement, c circumstances) seam.StartDecision {
 	switch {
 	case !j.pluginStarts:
 		return seam.StartDecision{Compact: !j.Block, Rule: j.Decision.Rule, Reason: j.Decision.Reason}
-	case j.Moment.Size > 0 && j.Moment.Size < r.Client.LeastStart:
+	case j.Moment.Size > 0 && j.Moment.Size < r.HostSettings.LeastStart:
 		return seam.StartDecision{
-			Rule: seam.UnderBudget, Reason: "the host starts none under " + tokens.Short(r.Client.LeastStart),
+			Rule: seam.UnderBudget, Reason: "the host starts none under " + tokens.Short(r.HostSettings.LeastStart),
 		}
 	}
 	return unlessFutile(seam.MidTurn(j.Moment, j.Score, int(r.Settings.Threshold), r.startConditions(j, c)), j, c)
@@ -206,6 +208,7 @@ func (r Rules) atNextStep(j *Judgement, c circumstances) seam.StartDecision {
 func (r Rules) onColdReturn(j *Judgement, c circumstances, keep int) seam.StartDecision {
 	conditions := r.startConditions(j, c)
 	decision := seam.ColdReturn(j.Moment, j.Score, keep, conditions)
-	decision.Compact = decision.Compact && j.Moment.Size >= r.Client.LeastStart && !r.Client.AutoCompactOff()
+	decision.Compact = decision.Compact && j.Moment.Size >= r.HostSettings.LeastStart &&
+		!r.HostSettings.AutoCompactOff()
 	return unlessFutile(decision, j, c)
 }

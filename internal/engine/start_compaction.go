@@ -32,7 +32,7 @@ func (x *exchange) turnEnded() error {
 		return err
 	}
 	unfinished := x.event.Unfinished
-	if x.Client.Hooks == nil {
+	if x.HostSettings.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
 		err = x.update(func(state *store.State) { x.journal().logVerdict(x.judge(tail.Tail, state), state) })
 		err = errors.Join(err, x.relatives().inheritIfNewFork())
@@ -95,8 +95,8 @@ func (x *exchange) compactBeforePrompt() error {
 
 // compactIfDue starts a compaction between two steps. next is a step that the host has yet to store.
 func (x *exchange) compactIfDue(next *session.Step) error {
-	starts := x.Client.StartsMidTurn || x.event.HasAbility(protocol.CanStart)
-	if !starts || !x.skipsSummary() && !x.Client.SummarisesMidTurn {
+	starts := x.HostSettings.StartsMidTurn || x.event.HasAbility(protocol.CanStart)
+	if !starts || !x.skipsSummary() && !x.HostSettings.SummarisesMidTurn {
 		return nil
 	}
 	tail, usable, err := x.tailBetweenSteps(next != nil)
@@ -109,8 +109,8 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 	}
 	return errors.Join(err, x.update(func(state *store.State) {
 		x.saveHostFacts(state)
-		if next != nil && !x.event.Occupied && !x.Client.QueuesCompactions {
-			state.Withdraw() // such a host takes no prompt while it compacts
+		if next != nil && !x.event.Occupied && !x.HostSettings.QueuesCompactions {
+			state.CancelPending() // such a host takes no prompt while it compacts
 		}
 		j, c := x.judge(tail, state), x.circumstances(tail, state)
 		// Of parallel calls, the last will ask again.
@@ -158,7 +158,7 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 	switch {
 	case x.received == nil && disk.Size(x.Transcript) == 0:
 		return tail, false, nil // the first turn has none yet
-	case !x.Client.WritesLate:
+	case !x.HostSettings.WritesLate:
 		read, err = x.tail()
 	case beforePrompt:
 		state, _ := x.state() // an error comes up again when it is written
@@ -185,7 +185,7 @@ func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, ori
 	}
 	x.journal().recordDecision(j, "compact", decision.Rule, state.Compacted.At)
 	if !x.Settings.DryRun {
-		x.request(j, origin, tail, state)
+		x.askPluginToCompact(j, origin, tail, state)
 		return
 	}
 	// At the wall every step would say it again.
@@ -195,13 +195,13 @@ func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, ori
 	}
 }
 
-// request has the plugin start a compaction. That carries a mark of its origin, so a
-// request that never lands cannot claim a later compaction.
-func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
+// askPluginToCompact has the plugin start a compaction. That carries a mark of its origin, so a
+// askPluginToCompact that never lands cannot claim a later compaction.
+func (x *exchange) askPluginToCompact(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
 	now := x.Process.Now()
-	id := fmt.Sprintf("%sshould_compact_%s_%d", x.Client.MessageIDPrefix, origin, now.UnixMilli())
+	id := fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, origin, now.UnixMilli())
 	// Past its own threshold the host needs a compaction of some kind.
-	needed := state.Threshold > 0 && j.Moment.Size >= state.Threshold
+	needed := state.CompactsAt > 0 && j.Moment.Size >= state.CompactsAt
 	optional := x.skipsSummary() && origin != store.ByCommand && !needed
 	state.Request(store.Requested{
 		At: now, Origin: origin, ID: id, After: lastReplyID(tail), Tokens: j.Moment.Size, Optional: optional,
@@ -219,7 +219,7 @@ func (x *exchange) request(j Judgement, origin store.Origin, tail session.Tail, 
 func (x *exchange) declined() error {
 	return x.update(func(state *store.State) {
 		if x.event.Name == "" {
-			state.Withdraw()
+			state.CancelPending()
 			return
 		}
 		state.CallOff()
@@ -233,7 +233,7 @@ func (x *exchange) announceCompaction() error {
 		return err
 	}
 	if state.Compacted.At.Before(state.Requested.At) {
-		x.notifyFault("The compaction did not happen.")
+		x.notifyFault("The compaction did not happen, or no hook reported it. `should-compact doctor` checks those.")
 		return nil
 	}
 	var status Status

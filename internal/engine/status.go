@@ -39,7 +39,7 @@ type Status struct {
 	Judgement Judgement `json:"-"`
 	// Vetoes is set when the host asks us, and unset when we start the compaction.
 	Vetoes bool `json:"-"`
-	// Left estimates the conversation just after a compaction, when no size is known.
+	// Left estimates the tokens that a compaction has just left. It is zero once the model has counted them.
 	Left int `json:"-"`
 }
 

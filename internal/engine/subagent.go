@@ -18,10 +18,10 @@ import (
 // to ask early has been seen to compact.
 const earliestStockCompaction = 155_000
 
-// mayBeSubagents reports whether an event about a compaction that names no agent may be a subagent's.
-func (g Gate) mayBeSubagents(tail host.Tail) bool {
+// mayBeFromSubagent reports whether an event about a compaction that names no agent may be a subagent's.
+func (g Gate) mayBeFromSubagent(tail host.Tail) bool {
 	delegator, ok := g.Host.(host.Delegator)
-	if !ok || g.Agent != "" || g.Client.Veto == nil {
+	if !ok || g.Agent != "" || g.HostSettings.Veto == nil {
 		return false
 	}
 	// One that runs in the background leaves no call open, but has a transcript.
@@ -48,6 +48,6 @@ func (g Gate) mayBeCompacting(transcript string) bool {
 	if reply == nil {
 		return startsAtCompaction(tail.Tail)
 	}
-	askPoint := cmp.Or(g.Client.Veto.AskPoint(reply.Model, 0), earliestStockCompaction)
+	askPoint := cmp.Or(g.HostSettings.Veto.AskPoint(reply.Model, 0), earliestStockCompaction)
 	return len(reply.Calls) > 0 && seam.Reaches(tail.Size(), askPoint)
 }

@@ -30,7 +30,7 @@ const (
 
 // Started notes the start of a session.
 func (t Tracker) Started(how Start) error {
-	if hooks := t.Client.Hooks; hooks != nil && t.ownSession() != "" {
+	if hooks := t.HostSettings.Hooks; hooks != nil && t.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
 		t.logError(t.store.NoteClient(hooks.ClientProcess(t.Process), t.ID, how == Launched))
 	}
@@ -40,7 +40,7 @@ func (t Tracker) Started(how Start) error {
 	// The model can be changed on the command line, with no hook to say so.
 	err := errors.Join(t.ModelChanged(""), t.update(func(state *store.State) {
 		state.PluginStarts = false
-		state.Withdraw() // the client that was asked has gone
+		state.CancelPending() // the client that was asked has gone
 	}))
 	// Older clients call a fork a resume, of a session that has no file yet.
 	if err != nil || how == Resumed && disk.Size(t.Transcript) > 0 {
@@ -94,14 +94,17 @@ func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice st
 func (t Tracker) adviceAtStop(j Judgement, state *store.State) string {
 	size, budget, proof := j.Moment.Size, j.Moment.Limits.Budget, j.Moment.Evidence.Seam
 	acts := (j.pluginStarts || j.armed) && !t.Settings.DryRun
+	lacksPlugin := t.HostSettings.InstalledIn != "" && !j.pluginStarts && !j.armed
 	switch {
-	case t.Client.InstalledIn != "" && !j.pluginStarts && !j.armed && !t.Settings.DryRun && t.store.NotePluginMissing():
-		return "the plugin is not loaded, or an administrator keeps it from compactions, so " + t.Host.Title() +
+	case lacksPlugin && !t.Settings.DryRun && t.store.NotePluginMissing():
+		return "the plugin is not loaded, or managed settings hide compactions from it, so " + t.Host.Title() +
 			" keeps its own timing and writes summaries. Your words are restored after each. " +
-			"`should-compact install --arm` moves them to seams, but makes more of them; " +
+			"With `should-compact install --arm` it compacts at better moments, but more often; " +
 			"`should-compact doctor` says more."
-	case j.Verdict != seam.Compact, budget == 0, size < budget, t.Settings.Quiet, state.Announced == proof.StepID,
-		acts && !t.Client.AutoCompactOff():
+	case j.Verdict != seam.Compact, proof == nil: // a seam that only a second opinion sees has no step to name
+		return ""
+	case budget == 0, size < budget, t.Settings.Quiet, state.Announced == proof.StepID,
+		acts && !t.HostSettings.AutoCompactOff():
 		return ""
 	}
 	state.Announced = proof.StepID
@@ -139,7 +142,7 @@ func (end *TurnEnd) complete(tail session.Tail) session.Tail {
 func (t Tracker) ModelChanged(name string) error {
 	tail, _ := t.tail() // a fork has no transcript yet, and so no reply to discount
 	return t.update(func(state *store.State) {
-		state.Model, state.Window, state.Threshold = name, 0, 0
+		state.Model, state.Window, state.CompactsAt = name, 0, 0
 		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
 		state.ModelChanged, state.ModelChangedAfter = true, lastReplyID(tail.Tail)
 	})

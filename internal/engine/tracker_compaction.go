@@ -13,8 +13,8 @@ import (
 	"should-compact/session"
 )
 
-// expected describes a compaction that is about to happen, and says whose it is.
-func (s *Session) expected(j Judgement, origin store.Origin) store.Offered {
+// offerFor describes a compaction that is about to happen, and says whose it is.
+func (s *Session) offerFor(j Judgement, origin store.Origin) store.Offered {
 	return store.Offered{At: s.Process.Now(), Origin: origin, Tokens: j.Moment.Size, Score: j.Score,
 		Model: j.Model.Name}
 }
@@ -32,7 +32,7 @@ type CompactionReport struct {
 // should get, or "". That is built here, so it does not depend on the gate having been asked.
 func (t Tracker) Compacted(report CompactionReport) (restoration string, err error) {
 	tail, _ := t.tail() // only needed if the gate was not asked
-	if t.Gate().mayBeSubagents(tail) {
+	if t.Gate().mayBeFromSubagent(tail) {
 		return "", nil // a subagent must not get its parent's, and may not have said who it is
 	}
 	var c checkpoint.Checkpoint
@@ -54,11 +54,11 @@ func (t Tracker) Compacted(report CompactionReport) (restoration string, err err
 	if t.Settings.DryRun || last.Kept > 0 {
 		return "", err
 	}
-	return t.Checkpoints().Restoration(c), err
+	return t.Checkpoints().ShortText(c), err
 }
 
-// gotCheckpointAlone reports whether a compaction took our checkpoint and no summary.
-// All that would be read from the transcript for it has been, when that was built.
+// gotCheckpointAlone reports whether a compaction took our checkpoint and no summary. If so, the transcript was
+// read when the checkpoint was built, and need not be read again.
 func (t Tracker) gotCheckpointAlone(report CompactionReport, state *store.State) bool {
 	if state.Compacted.AwaitedEvent == report.Event {
 		return state.Compacted.NoSummary

@@ -24,8 +24,8 @@ func (x *exchange) started() error {
 	return x.Tracker().Started(how)
 }
 
-// followUpCompaction looks in the host's own file for a compaction that is new to us.
-// In a copy, one is noticed as its messages are received.
+// followUpCompaction looks in the host's own file for a compaction that is new to us. For a [host.Mirror], receive
+// has already found it among the messages.
 func (x *exchange) followUpCompaction() error {
 	tail, err := x.tail()
 	if err != nil || x.received != nil || !startsAtCompaction(tail.Tail) {
@@ -42,7 +42,7 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 	if x.Process.Now().Sub(step.Time) > store.MaxSummaryTime {
 		// It was part of the session before we were, so it is no news for the history.
 		c, err := x.Checkpoints().Short()
-		return errors.Join(err, x.Facts().remember(c.Facts()), x.restoreAfter(step, x.Checkpoints().Restoration(c)))
+		return errors.Join(err, x.Facts().remember(c.Facts()), x.restoreAfter(step, x.Checkpoints().ShortText(c)))
 	}
 	report := CompactionReport{Event: "compacted", Trigger: Automatic, Summary: step.Text}
 	if step.Manual {
@@ -103,7 +103,7 @@ func (x *exchange) keepInventory(inventory checkpoint.Inventory) error {
 
 // restore has a text added to the conversation, or saves it to be added to each request.
 func (x *exchange) restore(text string) error {
-	if !x.Client.AddsMessages {
+	if !x.HostSettings.AddsMessages {
 		return x.files.SaveRestoration(text)
 	}
 	if !x.Settings.DryRun {
@@ -114,12 +114,12 @@ func (x *exchange) restore(text string) error {
 
 // instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
 func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
-	err := x.update(func(state *store.State) { state.Offer(x.expected(j, origin)) })
+	err := x.update(func(state *store.State) { state.Offer(x.offerFor(j, origin)) })
 	if x.Settings.DryRun {
 		return err
 	}
 	c, readErr := x.Checkpoints().Short()
-	instructions := checkpoint.Instructions(j.Assessment) + "\n\n" + x.Checkpoints().Restoration(c)
+	instructions := checkpoint.Instructions(j.Assessment) + "\n\n" + x.Checkpoints().ShortText(c)
 	x.reply.AddText(protocol.Instruct, strings.TrimSpace(instructions))
 	return errors.Join(err, readErr, x.hidePruned())
 }

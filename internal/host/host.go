@@ -120,6 +120,13 @@ type Forker interface {
 	MayBeForkOf(transcript, parent string) bool
 }
 
+// A ParentNamer is a [Forker] whose forks name the session that they were copied from. Such a
+// fork can leave lines out, and so number the rest otherwise than a checkpoint in it does.
+type ParentNamer interface {
+	// Parent returns that session's transcript, or "".
+	Parent(transcript string) string
+}
+
 // A Mirror is a client whose sessions we keep a copy of, from the messages that its plugin sends.
 type Mirror interface {
 	// CopyName is the name of the copy, within the session's state folder.

@@ -162,7 +162,7 @@ func (p *plugin) read(id, file string) {
 func (p *plugin) checkpoint() string {
 	s, _ := engine.Open(p.process(), engine.Ref{ID: "ses_1"}, engine.Options{})
 	c, _ := s.Checkpoints().Short()
-	return s.Checkpoints().Restoration(c)
+	return s.Checkpoints().ShortText(c)
 }
 
 func TestAMarkHidesOnlyAResultThatIsStillRedundant(t *testing.T) {

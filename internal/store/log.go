@@ -147,8 +147,8 @@ func (s Session) rewriteLog(log Log, facts checkpoint.Facts) error {
 	return disk.Replace(s.logPath(), []byte(log.With(facts).Text), 0o600, len(facts) > 0)
 }
 
-// AddNote appends a line to NARRATIVE. The caller holds the session's lock.
-func (s Session) AddNote(note string) error {
+// AddLogLine appends a line to NARRATIVE. The caller holds the session's lock.
+func (s Session) AddLogLine(note string) error {
 	line := []byte("- " + s.Store.Now().UTC().Format(time.RFC3339) + " " + plain.Line(redact.Text(note), 300) + "\n")
 	err := appendLine(s.logPath(), logHeader, line)
 	if !errors.Is(err, errNoHeader) {

@@ -12,7 +12,7 @@ import (
 //	Offer    it has begun, and the host has been given our checkpoint or our leave to write a summary
 //	Land     the host reports that it is done
 //
-// Before it lands, [Progress.Withdraw] or [Progress.CallOff] can end it.
+// Before it lands, [Progress.CancelPending] or [Progress.CallOff] can end it.
 type Progress struct {
 	Requested Requested `json:"requested,omitzero"`
 	Offered   Offered   `json:"expected,omitzero"`
@@ -49,20 +49,20 @@ func (p *Progress) Land(compacted Compacted) {
 	p.Compacted, p.Offered, p.CalledOffAt = compacted, Offered{}, 0
 }
 
-// Withdraw forgets a request or an offer that came to nothing, so that it holds no other up and starts no cooldown.
-func (p *Progress) Withdraw() {
+// CancelPending forgets a request or an offer that came to nothing, so that it holds no other up.
+func (p *Progress) CancelPending() {
 	if p.Requested.At.After(p.Compacted.At) {
 		p.Requested = Requested{}
 	}
 	p.Offered = Offered{}
 }
 
-// CallOff is [Progress.Withdraw] for one that failed or was vetoed, and would be again if it were tried at once.
+// CallOff is [Progress.CancelPending] for one that failed or was vetoed, and would be again if it were tried at once.
 func (p *Progress) CallOff() {
 	if p.Requested.At.After(p.Compacted.At) {
 		p.CalledOffAt = p.Requested.Tokens
 	}
-	p.Withdraw()
+	p.CancelPending()
 }
 
 // Undo forgets the last compaction, which the user has taken back.
@@ -97,7 +97,8 @@ type Requested struct {
 	Optional bool `json:"optional,omitzero"`
 }
 
-// Offered is what is known of a compaction before it lands.
+// Offered describes a compaction that has begun and is not yet done. The host has either our
+// checkpoint, or our leave to write its summary.
 type Offered struct {
 	At     time.Time `json:"at,omitzero"`
 	Origin Origin    `json:"origin,omitzero"`

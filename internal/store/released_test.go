@@ -57,7 +57,7 @@ func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
 	pruned, _ := inOpenCode.Pruned()
 	copied, _ := transcript.ReadTail(inOpenCode.Path("messages.jsonl"))
 	for format, opens := range map[string]bool{
-		"state":   state.Threshold == 167_000 && state.PluginStarts && state.Requested.Origin == ByGate && state.Compacted.Kept == 982,
+		"state":   state.CompactsAt == 167_000 && state.PluginStarts && state.Requested.Origin == ByGate && state.Compacted.Kept == 982,
 		"log":     log.intact && len(facts) == 3 && facts[1].Source == "toolu_00040" && facts[2].Text == "staging is called juniper",
 		"history": len(history) == 4 && history[1].Why == "the work is committed" && history[2].Kept == 982 && history[2].NoSummary,
 		"archive": strings.HasSuffix(archived, "\n2500"),

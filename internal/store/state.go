@@ -12,8 +12,8 @@ type State struct {
 	// Model and Window are as the host last reported them.
 	Model  string `json:"model,omitzero"`
 	Window int    `json:"window,omitzero"`
-	// Threshold is the size at which the host last said that it would compact.
-	Threshold int `json:"threshold,omitzero"`
+	// CompactsAt is the size at which the host last said that it would compact.
+	CompactsAt int `json:"threshold,omitzero"`
 	// PluginStarts is set once a plugin that can start compactions has reported.
 	PluginStarts bool `json:"starts,omitzero"`
 	// ModelChanged is set from a resume or a model switch until the window is

@@ -32,7 +32,7 @@ func pin(s Session, text string) error {
 // writeAll changes each kind of file once.
 func writeAll(s Session, text string) error {
 	return errors.Join(
-		s.Update("", func(state *State) { state.BackgroundTasks++; _ = s.AddNote(text) }),
+		s.Update("", func(state *State) { state.BackgroundTasks++; _ = s.AddLogLine(text) }),
 		pin(s, text), s.Store.Record(Entry{Kind: Decision, Session: s.ID}))
 }
 

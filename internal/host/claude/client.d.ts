@@ -12,7 +12,7 @@ export interface Client {
       context: { window: number; tokens?: number; breakdown?: Breakdown };
       promptCache?: { isWarm: boolean };
     }>;
-    messages(options: { as: "api"; last: number }): Promise<Sent[]>;
+    messages(options: { as: "api"; last?: number }): Promise<Sent[]>;
     messages(options: { last: number }): Promise<Message[]>;
   };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string | undefined): Promise<void> };

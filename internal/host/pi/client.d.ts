@@ -25,11 +25,20 @@ export interface Entry {
   type: string;
   id: string;
   message?: Message;
+  customType?: string;
+  data?: Routed;
+}
+
+/** What the extension stores of a change of model. It is empty once that has been undone. */
+export interface Routed {
+  from?: string;
+  to?: string;
+  thinking?: string;
 }
 
 export interface Context {
   cwd: string;
-  mode: string;
+  signal?: AbortSignal;
   model?: Model;
   ui: {
     notify(text: string, level: "info"): void;
@@ -106,6 +115,7 @@ export interface Pi {
     message: { customType: string; content: string; display: boolean },
     options: { triggerTurn: false },
   ): void;
+  appendEntry(type: string, data: Routed): void;
   getSettings(): { compaction?: Compaction & { modelOverrides?: Record<string, Compaction> } };
   setModel(model: Model): Promise<boolean>;
   getThinkingLevel(): string;

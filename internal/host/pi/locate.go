@@ -89,8 +89,14 @@ func startedIn(project, folder string) (paths []string) {
 	})
 }
 
-// MayBeForkOf implements [host.Forker].
-func (Host) MayBeForkOf(transcript, parent string) bool {
+// Parent implements [host.ParentNamer].
+func (Host) Parent(transcript string) string {
 	first, _ := headerOf(transcript)
-	return first.ParentSession != "" && filepath.Base(first.ParentSession) == filepath.Base(parent)
+	return first.ParentSession
+}
+
+// MayBeForkOf implements [host.Forker].
+func (h Host) MayBeForkOf(transcript, parent string) bool {
+	named := h.Parent(transcript)
+	return named != "" && filepath.Base(named) == filepath.Base(parent)
 }

@@ -4,7 +4,7 @@ import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from ".
 import { firstUnread, signedThinking, withResultsHidden } from "./messages.js";
 import { first, modelNamed, nameOf, product, Relay, run } from "./relay.js";
 
-/** @import { Context, Model, Pi } from "../client.d.ts" */
+/** @import { Context, Entry, Pi } from "../client.d.ts" */
 
 const noAnswer = `${binary} did not answer. Run \`should-compact doctor\`.`;
 
@@ -52,17 +52,23 @@ export default function (pi) {
  * @param {Relay} relay
  */
 function followRuns(pi, relay) {
-  /** A change of model lasts, and can change the level of thinking, so both have to be put back. */
-  let routed = /** @type {{ from: Model, to: string, thinking: string } | undefined} */ (undefined);
-  /** @param {Context} ctx */
+  /**
+   * A change of model lasts, and can change the level of thinking, so both have to be put back. What they were is
+   * kept in the session, as a fork, a move in the tree or a crash can leave the change without its undoing.
+   * @param {Context} ctx
+   */
   async function switchBack(ctx) {
-    const earlier = routed;
-    routed = undefined;
-    if (!earlier || nameOf(ctx.model) !== earlier.to) return; // the user has chosen another since
-    await pi.setModel(earlier.from);
-    pi.setThinkingLevel(earlier.thinking);
+    const isOurs = (/** @type {Entry} */ entry) => entry.type === "custom" && entry.customType === product;
+    const routed = ctx.sessionManager.getBranch().findLast(isOurs)?.data;
+    if (!routed?.to) return;
+    pi.appendEntry(product, {});
+    const earlier = modelNamed(ctx, routed.from ?? "");
+    if (!earlier || nameOf(ctx.model) !== routed.to) return; // the user has chosen another since
+    await pi.setModel(earlier);
+    pi.setThinkingLevel(routed.thinking ?? pi.getThinkingLevel());
   }
 
+  pi.on("session_start", async (_, ctx) => switchBack(ctx));
   pi.on("input", async (e, ctx) => {
     if (e.streamingBehavior || !ctx.isIdle()) return;
     relay.moveOn();
@@ -72,7 +78,7 @@ function followRuns(pi, relay) {
     if (request) await relay.compactBetweenRuns(ctx, request);
     const model = modelNamed(ctx, first(actions, "model")?.name ?? "");
     if (!model || !ctx.model) return;
-    routed = { from: ctx.model, to: nameOf(model), thinking: pi.getThinkingLevel() };
+    pi.appendEntry(product, { from: nameOf(ctx.model), to: nameOf(model), thinking: pi.getThinkingLevel() });
     await pi.setModel(model);
   });
   pi.on("agent_start", async () => relay.moveOn());
@@ -119,6 +125,10 @@ function answerCompactions(pi, relay) {
     if (e.outcome !== "completed" || e.toolResults.length === 0 || !relay.wanted.includes("result")) return undefined;
     if ((ctx.getContextUsage()?.tokens ?? 0) < relay.resultsFrom) return undefined;
     if (!first(await relay.send(ctx, { type: "result" }), "compact")) return undefined;
+    if (ctx.signal?.aborted) {
+      await relay.send(ctx, { type: "declined" });
+      return undefined;
+    }
     const compaction = await askForCheckpoint(ctx, "auto");
     if (!compaction) {
       await relay.send(ctx, { type: "declined", name: "failed" });

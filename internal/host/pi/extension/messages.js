@@ -20,7 +20,8 @@ export const signedThinking = (messages) => messages.flatMap(blocksOf).filter(is
 export function firstUnread(branch, call) {
   const caller = branch.findLast(({ message }) => call && blocksOf(message).some((block) => block.id === call));
   const isRead = (/** @type {Entry} */ { message }) =>
-    message?.role === "toolResult" || (message?.role === "assistant" && message.stopReason !== "error");
+    message?.role === "toolResult" ||
+    (message?.role === "assistant" && !["error", "aborted"].includes(message.stopReason ?? ""));
   const prompt = branch.slice(branch.findLastIndex(isRead) + 1).find(({ message }) => message?.role === "user");
   return (caller ?? prompt)?.id ?? null;
 }

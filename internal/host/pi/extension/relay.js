@@ -194,7 +194,7 @@ export class Relay {
     for (const model of models.flatMap((name) => modelNamed(ctx, name) ?? [])) {
       const options = {
         maxTokens: longestAnswer,
-        signal: AbortSignal.any([AbortSignal.timeout(ms), this.closed.signal]),
+        signal: AbortSignal.any([AbortSignal.timeout(ms), this.closed.signal, ctx.signal ?? this.closed.signal]),
       };
       const reply = await ctx.modelRegistry.complete(model, request, options).catch(() => undefined);
       const answer = reply?.content.map((block) => block.text ?? "").join("");

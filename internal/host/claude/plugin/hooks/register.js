@@ -36,6 +36,7 @@ const readOnlyTools = /^mcp__plugin_should-compact_context__(recall|get_archived
 // The client compacts before its next request when this variable puts the context over its threshold.
 const lowestWindow = "100000";
 const longestLowering = 5000;
+const landingTime = 1000;
 
 /** @param {Client} $ */
 async function lowerWindow($) {
@@ -209,11 +210,27 @@ async function ask($, action, prompt) {
 }
 
 /**
+ * Reports whether a checkpoint stands, as the user can rewind to before it. One that is very new is given time to land.
+ * @param {Client} $
+ * @param {string} checkpoint
+ */
+async function isInConversation($, checkpoint) {
+  const isSent = async () =>
+    (await $.session.messages({ as: "api" })).some((sent) =>
+      sent.content.some(({ text }) => text?.includes(checkpoint)),
+    );
+  if (await isSent()) return true;
+  await new Promise((resolve) => $.clock.after(landingTime, () => resolve(undefined)));
+  return isSent();
+}
+
+/**
  * Has the model write a note about the conversation as it is now, and gives it that when it comes.
  * @param {Client} $
  * @param {Extract<Action, { type: "note" }>} action
+ * @param {string} checkpoint the one that replaces it
  */
-async function writeNote($, action) {
+async function writeNote($, action, checkpoint) {
   noteWriter = new AbortController();
   const { signal } = noteWriter;
   const request = { from: {}, prompt: action.text, maxTokens: action.max_tokens, timeoutMs: action.ms };
@@ -225,7 +242,8 @@ async function writeNote($, action) {
   const event = { type: "note", name: action.name, text: reply?.text, usage: reply?.usage };
   const actions = await relay($, { ...event, session, transcript: info.transcriptPath }, blockingTimeout);
   const text = actions.find((answer) => answer.type === "restore")?.text;
-  if (text && !signal.aborted) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
+  if (!text || !(await isInConversation($, checkpoint)) || signal.aborted) return;
+  await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
 }
 
 /**
@@ -309,7 +327,7 @@ async function answerCompaction($, e, next, mayCallOff) {
   }
   tell();
   const note = actions.find((action) => action.type === "note");
-  if (note && (interactive || e.trigger === "auto")) writeNote($, note).catch(() => {});
+  if (note && (interactive || e.trigger === "auto")) writeNote($, note, conversation.text).catch(() => {});
   return { messages: [checkpoint, ...(e.trigger === "auto" ? unread(e.messages, conversation.hand_back) : [])] };
 }
 
