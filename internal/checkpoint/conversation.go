@@ -103,6 +103,13 @@ func (x *part) shownText() string {
 // write returns some parts in order, with a line in place of each run of those that are left out.
 func (p *page) write(parts []*part) string {
 	var out, lines strings.Builder
+	size := 0
+	for _, x := range parts {
+		if x.shown {
+			size += x.overhead + x.room
+		}
+	}
+	out.Grow(size)
 	var left omission
 	endOmission := func() {
 		lines.WriteString(left.String())

@@ -79,8 +79,9 @@ func quoteFile(text string) (q quotedFile) {
 	q.safe = exact(strings.ReplaceAll(text, unseen, unseenMark))
 	q.lines = linesOf(q.safe)
 	q.places = map[string]lineRange{}
-	for _, line := range q.lines {
-		q.defined = append(q.defined, definedBy(line))
+	q.defined = make([]string, len(q.lines))
+	for i, line := range q.lines {
+		q.defined[i] = definedBy(line)
 	}
 	return q
 }
@@ -151,13 +152,13 @@ func (p *page) excerpts(room int) string {
 			room -= x.take(read, min(room, maxExcerpt-x.weight))
 		}
 	}
-	var text strings.Builder
+	var texts []string
 	for _, x := range slices.Backward(p.workingFiles) {
 		if x.weight > 0 {
-			text.WriteString(x.String())
+			texts = append(texts, x.String())
 		}
 	}
-	return section("Files in hand", text.String())
+	return section("Files in hand", strings.Join(texts, ""))
 }
 
 func (p *page) excerptOf(f *file, inPlay map[string]bool) *excerpt {

@@ -22,7 +22,7 @@ type carried struct {
 	// shown has the last reply at which each file was read or written, and the bytes that were shown then.
 	shown   map[string]shownFile
 	replies int
-	// made is the last replacement for this moment, by its size, as several budgets can compact at it.
+	// made holds the replacements for this moment, by their size, as several budgets can compact at it.
 	made map[int]replacement
 }
 
@@ -43,7 +43,7 @@ func (c *carried) add(step session.Step) {
 		c.last = step
 		c.replies++
 	}
-	c.made = nil
+	clear(c.made)
 	for i := range step.Calls {
 		call := &step.Calls[i]
 		if call.Outcome == session.Done && (call.Changes() || call.Action == session.Read) {
@@ -106,6 +106,9 @@ func (c *carried) byUs(settings config.Settings, keep int) replacement {
 	if known {
 		return r
 	}
+	if c.made == nil {
+		c.made = map[int]replacement{}
+	}
 	c.catchUp()
 	if keep == 0 || settings.Summary {
 		r = c.byStock()
@@ -115,7 +118,7 @@ func (c *carried) byUs(settings config.Settings, keep int) replacement {
 	} else {
 		r = c.with(r, c.full.Full(checkpoint.Options{Tokens: keep}))
 	}
-	c.made = map[int]replacement{keep: r}
+	c.made[keep] = r
 	return r
 }
 

@@ -7,6 +7,7 @@ package replay
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"should-compact/internal/engine"
 	"should-compact/internal/host/hosts"
@@ -77,16 +78,21 @@ const maxPoints = 2000
 
 // Replay reads a session to its end.
 func Replay(source Source) (Session, error) {
-	first := source.Rules.Playback()
-	s, err := replay(source, first)
-	if err != nil || !first.Revised {
+	// The scout follows only the sizes, as they are read, and so is well ahead of the playing.
+	scout := source.Rules.Playback()
+	s, err := replay(source, source.Rules.Playback(), func(step session.Step) bool {
+		scout.Add(step)
+		return !scout.Revised
+	})
+	if err != nil || !scout.Revised {
 		return s, err
 	}
 	// Its start was played with the wrong window or threshold.
-	return replay(source, first.Again())
+	return replay(source, scout.Again(), func(session.Step) bool { return true })
 }
 
-func replay(source Source, playback *engine.Playback) (Session, error) {
+// replay plays a session. worthPlaying is shown every step, and the playing is given up once it returns false.
+func replay(source Source, playback *engine.Playback, worthPlaying func(session.Step) bool) (Session, error) {
 	r := player{Session: Session{Name: source.Name}, playback: playback, stride: 1, untimed: source.untimed}
 	r.plays.playback, r.plays.settings = playback, source.Rules.Settings
 	r.races.threshold = int(source.Rules.Settings.Threshold)
@@ -94,32 +100,35 @@ func replay(source Source, playback *engine.Playback) (Session, error) {
 	const batchSize, inFlight = 16, 8
 	read, counted := make(chan []costedStep, inFlight), make(chan []costedStep, inFlight)
 	saved := savingsCounter{settings: source.Rules.Settings}
+	var givenUp atomic.Bool
 	var stages sync.WaitGroup
 	stages.Go(func() {
 		var names lossCounter
 		for batch := range read {
-			for i := range batch {
+			for i := 0; i < len(batch) && !givenUp.Load(); i++ {
 				batch[i] = names.observe(batch[i].Step)
 				saved.observe(&batch[i].Step)
 			}
 			counted <- batch
 		}
 		close(counted)
-		saved.countPrunable()
+		if !givenUp.Load() {
+			saved.countPrunable()
+		}
 	})
 	stages.Go(func() {
 		for batch := range counted {
-			for i := range batch {
-				if !playback.Revised {
-					r.follow(&batch[i])
-				} else { // it will be played again, and only its sizes are still of use
-					playback.Add(batch[i].Step)
-				}
+			for i := 0; i < len(batch) && !givenUp.Load(); i++ {
+				r.follow(&batch[i])
 			}
 		}
 	})
 	batch := make([]costedStep, 0, batchSize)
 	gaps, err := source.Read(func(step session.Step) bool {
+		if !worthPlaying(step) {
+			givenUp.Store(true)
+			return true
+		}
 		batch = append(batch, costedStep{Step: step})
 		if len(batch) == batchSize {
 			read <- batch
@@ -130,6 +139,9 @@ func replay(source Source, playback *engine.Playback) (Session, error) {
 	read <- batch
 	close(read)
 	stages.Wait()
+	if givenUp.Load() {
+		return r.Session, err
+	}
 	r.listOurs(r.plays.end())
 	r.Gaps, r.Whole = gaps, r.plays.result()
 	r.Comparison, r.Savings = r.races.result, saved.Savings
