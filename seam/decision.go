@@ -135,7 +135,7 @@ func exemption(m Moment, request CompactRequest) (Rule, string) {
 	case live.AskPoint == 0 && !limits.Supplied():
 		return Unarmed, "the host is not set to ask early, so this may be its last chance"
 	case live.Delegating:
-		return Delegating, "a subagent is running and the ask may be its own"
+		return Delegating, "a subagent is running and the request may be its own"
 	case live.Behind:
 		return Behind, "the transcript has not caught up"
 	case m.Size+m.Estimated/2+unrecorded < live.AskPoint:

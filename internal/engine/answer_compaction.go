@@ -222,8 +222,8 @@ func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
 
 // hasRoomFor reports whether a request could hold the last step whole, after the smallest of checkpoints.
 func (c *compaction) hasRoomFor(step int, r reading) bool {
-	limit := cmp.Or(c.state.CompactsAt, c.state.Window, math.MaxInt32)
-	if c.overflowed {
+	limit := hostLimit(&c.state)
+	if c.overflowed { // the refused request had this step in it, so the next must be clearly smaller than that
 		limit = min(limit, c.Moment.Size*9/10)
 	}
 	return min(r.Overhead(), cmp.Or(c.state.Overhead, math.MaxInt32))+summaryTokens+step < limit

@@ -34,10 +34,13 @@ func withinShareOfContext(keep, size int) int {
 	return min(keep, size*2/5)
 }
 
+// hostLimit returns the size at which the host would compact again, as far as that is known.
+func hostLimit(state *store.State) int { return cmp.Or(state.CompactsAt, state.Window, math.MaxInt32) }
+
 // freeRoom returns what a conversation can grow to, above the system prompt and the
 // tools, before the host compacts it or the provider refuses it.
 func freeRoom(r reading, state *store.State) int {
-	limit := cmp.Or(state.CompactsAt, state.Window, math.MaxInt32)
+	limit := hostLimit(state)
 	if state.Overflowed > 0 {
 		limit = min(limit, state.Overflowed)
 	}

@@ -89,7 +89,7 @@ type Event struct {
 	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
 
-	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the ask that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed; how a session starts: new, resume or fork."`
+	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the model call that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed; how a session starts: new, resume or fork."`
 	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result, output: the call, as the host will store it."`
 	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, what follows a command, or a compaction's instructions."`
 

@@ -49,7 +49,7 @@ func (s Settings) arming(request install.Request) (window int, whyNot string) {
 	case !request.Arm && !older(cmp.Or(clientVersion(), pluginVersion), pluginVersion):
 		return 0, ""
 	case !request.Settings.Enabled, request.Settings.DryRun && !observing:
-		return 0, "with enabled off or dry_run on, every early ask would compact"
+		return 0, "with enabled off or dry_run on, every early request would compact"
 	}
 	return s.armingWindow(request.Scope, request.Settings.AsInstalled().Setup(""))
 }

@@ -176,7 +176,7 @@ func (c *check) arming(inForce, users int) {
 	first, rearm := tokens.Short(askPoint), "run `should-compact install --arm"+c.Scope.Flag()+"`"
 	switch byHand := c.Since.IsZero(); {
 	case askPoint >= wall-signals.Margin:
-		c.Fault("arming", "the first ask, at "+first+", is already at the wall of "+tokens.Short(wall)+
+		c.Fault("arming", "the first request, at "+first+", is already at the wall of "+tokens.Short(wall)+
 			", so nothing is ever held back", "raise the wall to 150k or more if it is lower, then "+rearm)
 	case wanted != inForce && wanted > 0 && !byHand:
 		c.Fault("arming", fmt.Sprintf("armed with a window of %d, but the settings now call for %d", inForce, wanted),

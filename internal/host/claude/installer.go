@@ -24,7 +24,7 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 	}
 	window, whyNot := s.arming(request)
 	if window > 0 && want.Binary == install.Product && !install.IsOnPath() {
-		window, whyNot = 0, "with no binary to answer them, every early ask would compact"
+		window, whyNot = 0, "with no binary to answer them, every early request would compact"
 	}
 	want.Window = window
 	change, err := register(path, want)

@@ -88,7 +88,7 @@ func (c *census) foreign() error {
 	case c.parsed == 0:
 		return errors.New("none of its lines is a JSON record")
 	}
-	return errors.New("it is not a Claude Code transcript or an OpenCode session: none of its records is a " +
+	return errors.New("it is not a session of Claude Code, OpenCode or pi: none of its records is a " +
 		"message of theirs")
 }
 

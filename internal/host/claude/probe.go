@@ -11,7 +11,7 @@ import (
 	"should-compact/internal/plain"
 )
 
-// gate runs the registered command as the client would, on an ask that must be
+// gate runs the registered command as the client would, on a request that must be
 // vetoed and on one that must pass.
 func (c *check) gate() {
 	if !c.Working {
