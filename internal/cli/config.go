@@ -31,11 +31,15 @@ func configCommand(p process.Process) *cli.Command {
 			examples("should-compact config", "SHOULD_COMPACT_BUDGET=100k should-compact config --json",
 				"should-compact config set budget 70%", `should-compact config set budget '{"opus": "300k"}'`,
 				"should-compact config set --scope project idle off", "should-compact config unset budget"),
-		Flags: slices.Concat(settingFlags(), sessionFlags(), []cli.Flag{hostFlag("the `AGENT`"), jsonFlag(),
+		Flags: slices.Concat(settingFlags(), sessionFlags(), []cli.Flag{
+			hostFlag("show the settings of this `CLIENT`"), jsonFlag(),
 			&cli.StringFlag{Name: "scope", Value: "user", Usage: "the `SCOPE` of the file to edit: user or project"}}),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return editConfig(p, install.Scope(c.String("scope")), c.Args().Slice())
+			}
+			if c.IsSet("scope") {
+				return errors.New("--scope chooses the file that `config set` or `config unset` edits")
 			}
 			project, err := projectOf(c, p)
 			if err != nil {
@@ -84,19 +88,25 @@ func editConfig(p process.Process, scope install.Scope, words []string) (err err
 		return errors.New("use `config set KEY VALUE` or `config unset KEY`, with quotes around a value that has " +
 			"spaces")
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case change.Empty():
-		fmt.Fprintln(p.Stdout, "Nothing was changed in", plain.Text(path))
-		return nil
 	}
 	if err := change.Apply(); err != nil {
 		return err
 	}
-	fmt.Fprintln(p.Stdout, "Changed", plain.Text(path))
-	project, _ = engine.OpenProject(p, "", engine.Options{}) // `config` reports any other fault
-	if source, set := project.Settings.Sources[words[1]]; set && source.Name != path && words[0] == "set" {
+	if change.Empty() {
+		fmt.Fprintln(p.Stdout, "Nothing was changed in", plain.Text(path))
+	} else {
+		fmt.Fprintln(p.Stdout, "Changed", plain.Text(path))
+	}
+	project, err = engine.OpenProject(p, "", engine.Options{})
+	source, set := project.Settings.Sources[words[1]]
+	switch {
+	case err != nil:
+		fmt.Fprintln(p.Stdout, "The settings still have a fault:", plain.Text(err.Error()))
+	case set && words[0] == "unset":
+		fmt.Fprintf(p.Stdout, "Here %s still sets it.\n", plain.Text(source.Name))
+	case set && source.Name != path:
 		fmt.Fprintf(p.Stdout, "Here %s outranks it.\n", plain.Text(source.Name))
 	}
 	return nil

@@ -17,7 +17,7 @@ func doctorCommand(p process.Process) *cli.Command {
 		Name:        "doctor",
 		Usage:       "check that it is installed and working",
 		Description: "Each fault comes with its fix. Exits 1 if there is any.\n\n" + examples("should-compact doctor"),
-		Flags:       []cli.Flag{hostFlag("check only this `AGENT`"), jsonFlag()},
+		Flags:       []cli.Flag{hostFlag("check only this `CLIENT`"), jsonFlag()},
 		Action: func(c *cli.Context) error {
 			only, err := hostOf(c)
 			if err != nil {

@@ -20,15 +20,15 @@ import (
 
 // settingFlags are the settings that can be given on the command line.
 func settingFlags() []cli.Flag {
-	return append(limitFlags(), toggle("dry-run", "decide, but never block"))
+	return append(limitFlags(), toggle("dry-run", "decide, but change nothing"))
 }
 
 func limitFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "wall", Usage: "the `SIZE` by which a compaction must have happened, such as 200k"},
 		&cli.StringFlag{Name: "budget",
-			Usage: "the `SIZE` from which a seam is worth compacting at, a share such as 70%, or auto"},
-		&cli.StringFlag{Name: "threshold", Usage: "the lowest `SCORE` that may pass (default: 4)"},
+			Usage: "the `SIZE` from which a seam is worth compacting at, a share such as 70%, auto or off"},
+		&cli.StringFlag{Name: "threshold", Usage: "the lowest `SCORE` to compact at near the wall (default: 4)"},
 	}
 }
 
@@ -107,7 +107,7 @@ func hostFlag(usage string) cli.Flag {
 	for _, h := range hosts.All() {
 		names = append(names, h.Name())
 	}
-	return &cli.StringFlag{Name: "host", Usage: usage + ": " + strings.Join(names, " or ")}
+	return &cli.StringFlag{Name: "host", Usage: usage + ": " + strings.Join(names, ", ")}
 }
 
 func refOf(c *cli.Context) (ref engine.Ref) {

@@ -19,7 +19,7 @@ func installFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "scope", Value: "user",
 			Usage: "the `SCOPE` of the settings to change: user, project or local"},
-		hostFlag("the `AGENT`, by default the first of"),
+		hostFlag("the `CLIENT`, which is claude unless you name another"),
 		toggle("print", "show the change without making it"),
 	}
 }

@@ -39,6 +39,8 @@ type Status struct {
 	Judgement Judgement `json:"-"`
 	// Vetoes is set when the host asks us, and unset when we start the compaction.
 	Vetoes bool `json:"-"`
+	// InTurn is set while the agent has a step to take, so that no idleness can come first.
+	InTurn bool `json:"-"`
 	// Left estimates the tokens that a compaction has just left. It is zero once the model has counted them.
 	Left int `json:"-"`
 }
@@ -96,6 +98,7 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 			status.SecondOpinion.Latest = &opinions.Latest
 		}
 	}
+	status.InTurn = len(latestCalls(tail.Tail)) > 0
 	pruned, _ := s.files.Pruned() // as with the state
 	status.Pruned, status.ToPrune = pruned.Totals()
 	if last := state.Compacted; !last.At.IsZero() {

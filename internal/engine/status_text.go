@@ -32,7 +32,7 @@ func (s Status) StatusLine(painter style.Painter) string {
 		return painter.Paint(style.Muted, line+" · off")
 	case m.Limits.Budget == 0 || m.Size < m.Limits.Budget:
 		return painter.Paint(style.Muted, line)
-	case s.AtIdle.Compacts:
+	case s.AtIdle.Compacts && !s.InTurn:
 		colour, outlook = style.Green, "compacts at idle"
 	case s.Assessment.Signals.AtTheWall:
 		colour, outlook = style.Red, "at the wall"

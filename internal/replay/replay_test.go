@@ -221,3 +221,14 @@ func TestANoteIsPaidFor(t *testing.T) {
 		t.Errorf("with %+v; without %+v", with.Whole, without.Whole)
 	}
 }
+
+func TestBudgetsShareARowOnlyIfAllTheRestAreAlike(t *testing.T) {
+	one := Totals{Compactions: 1}
+	var names []string
+	for _, row := range budgets(Whole{Budget: 150_000, Budgets: []Trial{{100_000, one}, {150_000, Totals{}}, {200_000, one}, {300_000, one}}})[3:] {
+		names = append(names, row[0])
+	}
+	if got := strings.Join(names, ", "); got != "100k, 150k, 200k or more" {
+		t.Error(got)
+	}
+}

@@ -106,7 +106,8 @@ func budgets(w Whole) table {
 	row("as set", w.Ours)
 	for i, trial := range w.Budgets {
 		// Those that this window cannot reach are all lowered to the same one.
-		if rest := w.Budgets[i+1:]; len(rest) > 0 && rest[len(rest)-1].Totals == trial.Totals {
+		differs := func(other Trial) bool { return other.Totals != trial.Totals }
+		if rest := w.Budgets[i+1:]; len(rest) > 0 && !slices.ContainsFunc(rest, differs) {
 			row(tokens.Short(trial.Budget)+" or more", trial.Totals)
 			break
 		}
@@ -121,8 +122,8 @@ func budgetAdvice(w Whole) string {
 		return "No budget of 100k or more would have led to a compaction."
 	}
 	best := w.Budgets[at]
-	advice := "A budget of " + tokens.Short(w.Budget) + " suits these sessions: of those that cost no more than " +
-		"stock, or else least, it does best for losses and compactions."
+	advice := "A budget of " + tokens.Short(w.Budget) + " suits these sessions, going first by cost, " +
+		"then by what is lost, and then by the number of compactions."
 	if w.Ours == best.Totals {
 		advice += " Your present budget comes to the same."
 	} else {

@@ -4,8 +4,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"should-compact/internal/disk"
@@ -18,6 +20,29 @@ var embedded embed.FS
 
 // tuiEntry is how version 1's tui.json names the terminal half of the plugin.
 const tuiEntry = "./plugins/should-compact/tui-v1.js"
+
+// An empty tui.json, or an empty list in it, goes with our entry, unless one of these files says that the user had it.
+// Each holds the white space that was inside, in quotes.
+const (
+	hadFileMark = install.Product + "/had-tui-file"
+	hadListMark = install.Product + "/had-tui-list"
+)
+
+// marksFor returns those that apply to a tui.json as it was before it listed us.
+func marksFor(before []byte) install.Files {
+	marks := install.Files{}
+	d, err := jsonc.Parse(before)
+	if err != nil || before == nil {
+		return marks
+	}
+	if inside, blank := d.Blank(); blank {
+		marks[hadFileMark] = []byte(strconv.Quote(inside))
+	}
+	if inside, blank := d.Blank("plugin"); blank {
+		marks[hadListMark] = []byte(strconv.Quote(inside))
+	}
+	return marks
+}
 
 // pluginDir returns where both versions look for plugins, with no entry in any config.
 func pluginDir(configDir string) string { return filepath.Join(configDir, "plugins") }
@@ -44,7 +69,9 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 		return plan, err
 	}
 	listing, err := listInTUI(configDirFor(request), true)
-	if err := errors.Join(err, plan.WriteAll(dir, pluginFiles(binary, request.Observe))); err != nil {
+	files := pluginFiles(binary, request.Observe)
+	maps.Copy(files, marksFor(listing.Before))
+	if err := errors.Join(err, plan.WriteAll(dir, files)); err != nil {
 		return plan, err
 	}
 	plan.Steps = append(plan.Steps, install.Step{Change: listing})
@@ -72,7 +99,9 @@ func (Host) Uninstall(request install.Request) (install.Plan, error) {
 	dir := pluginDir(configDirFor(request))
 	listing, err := listInTUI(configDirFor(request), false)
 	plan := install.Plan{Steps: []install.Step{{Change: listing}}}
-	err = errors.Join(err, plan.RemoveAll(dir, pluginFiles("", false)))
+	files := pluginFiles("", false)
+	files[hadFileMark], files[hadListMark] = nil, nil
+	err = errors.Join(err, plan.RemoveAll(dir, files))
 	plan.Vacated = filepath.Join(dir, install.Product) // the folder above is the user's too
 	plan.Report = "Removed the plugin from " + dir + ". Your config and state are kept.\n"
 	if plan.Empty() {
@@ -95,6 +124,15 @@ func listInTUI(configDir string, listed bool) (disk.Change, error) {
 	if err != nil {
 		return change, fmt.Errorf("%s was left as it is: %w", change.Path, err)
 	}
+	// restore puts an empty container back as a mark describes it, and reports whether there is that mark.
+	restore := func(mark string, path ...string) bool {
+		quoted, _ := disk.Read(filepath.Join(pluginDir(configDir), mark), jsonc.MaxSize) // no file, no mark
+		inside, err := strconv.Unquote(string(quoted))
+		if err == nil {
+			d.SetBlank(inside, path...)
+		}
+		return err == nil
+	}
 	at := slices.IndexFunc(d.Keys("plugin"), func(index string) bool { return d.Text("plugin", index) == tuiEntry })
 	switch {
 	case listed == (at >= 0):
@@ -107,13 +145,13 @@ func listInTUI(configDir string, listed bool) (disk.Change, error) {
 		err = d.Set(jsonc.Quote(tuiEntry), "plugin", "new")
 	default:
 		d.Delete("plugin", d.Keys("plugin")[at])
-		if _, blank := d.Blank("plugin"); blank {
+		if _, blank := d.Blank("plugin"); blank && !restore(hadListMark, "plugin") {
 			d.Delete("plugin")
 		}
 	}
-	change.After = d.Bytes()
-	if _, blank := d.Blank(); blank {
-		change.After = nil
+	change.After = nil
+	if _, blank := d.Blank(); !blank || restore(hadFileMark) {
+		change.After = d.Bytes()
 	}
 	return change, err
 }

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/process"
@@ -143,5 +145,21 @@ func TestConfigAndInstallationAreFoundAboveTheStartFolder(t *testing.T) {
 func TestAnExportEndsWhereItWasUndone(t *testing.T) {
 	if steps := stepsOf(t, strings.Replace(inV1, `"id":"ses_1"`, `"id":"ses_1","revert":{"messageID":"msg_2"}`, 1), 4); len(steps) != 1 {
 		t.Errorf("got %+v", steps)
+	}
+}
+
+func TestUninstallLeavesTheTerminalsSettingsAsTheyWere(t *testing.T) {
+	for _, before := range []string{"{}", "{}\n", `{"plugin": []}`, "{ // mine\n  \"plugin\": [],\n  \"theme\": \"x\",\n}\n", `{"plugin":["a"]}`} {
+		dir := t.TempDir()
+		path := tt.Write(t, filepath.Join(dir, ".opencode", "tui.json"), before)
+		request := install.Request{Dir: dir, Scope: install.Project}
+		for _, makePlan := range []func(install.Request) (install.Plan, error){Host{}.Install, Host{}.Install, Host{}.Uninstall} {
+			if plan, err := makePlan(request); err != nil || plan.Apply() != nil {
+				t.Fatal(err)
+			}
+		}
+		if after, _ := os.ReadFile(path); string(after) != before || len(slices.Collect(disk.Files(dir))) != 1 {
+			t.Errorf("%q became %q", before, after)
+		}
 	}
 }
