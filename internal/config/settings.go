@@ -89,6 +89,9 @@ func (s Settings) ModelFor(tier seam.Tier) string {
 	return s.ModelDefault
 }
 
+// HasScorer reports whether a command or a model is set to give second opinions.
+func (s Settings) HasScorer() bool { return s.Scorer != "" || s.ScorerModel != "" }
+
 // Routes reports whether any tier has a model.
 func (s Settings) Routes() bool {
 	return s.ModelStrong+s.ModelCheap+s.ModelLongContext+s.ModelDefault != ""

@@ -7,11 +7,12 @@ import (
 )
 
 func (x *exchange) command() error {
-	status, err := x.Status(x.reportedModel())
-	switch {
-	case x.event.Name == "compact-pin":
+	if x.event.Name == "compact-pin" {
 		x.reply.AddText(protocol.Text, x.pinByCommand())
 		return nil
+	}
+	status, err := x.Status(x.reportedModel())
+	switch {
 	case disk.Missing(err):
 		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")
 	case err != nil:

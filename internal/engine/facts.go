@@ -49,16 +49,23 @@ func (fl FactLog) addPin(text string) (checkpoint.Fact, error) {
 				maxPin, length)
 	}
 	pinned := func(f checkpoint.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
-	// A fault in either comes up again below.
-	stored, _ := fl.files.Log()
-	counted, _ := fl.Log()
-	takenBack := slices.ContainsFunc(stored.Facts(), pinned) && !slices.ContainsFunc(counted.Facts(), pinned)
+	takenBack := fl.wasTakenBack(pinned)
 	return fact, fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
 		if slices.ContainsFunc(logged.Standing(), pinned) && !takenBack {
 			return nil, nil
 		}
 		return checkpoint.Facts{fact}, nil
 	})
+}
+
+// wasTakenBack reports whether the log has a fact that a rewind has since hidden. Only then is the transcript read.
+func (fl FactLog) wasTakenBack(matches func(checkpoint.Fact) bool) bool {
+	stored, _ := fl.files.Log() // a fault comes up again when a fact is added
+	if !slices.ContainsFunc(stored.Facts(), matches) {
+		return false
+	}
+	counted, _ := fl.Log() // it has just been read
+	return !slices.ContainsFunc(counted.Facts(), matches)
 }
 
 // Retract cancels the fact with this text, or the only one that contains it.

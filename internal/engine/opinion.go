@@ -195,7 +195,7 @@ func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.St
 
 // consultAboutVeto has the plugin get an opinion, for the hook that is called after it.
 func (x *exchange) consultAboutVeto(j Judgement, c circumstances, tail session.Tail) {
-	if x.Settings.Scorer == "" && x.Settings.ScorerModel == "" {
+	if !x.Settings.HasScorer() {
 		return
 	}
 	passes := func(j Judgement) bool { return !seam.Decide(j.Moment, j.Score, x.compactRequest(&j, c)).Block }

@@ -29,11 +29,11 @@ const maxGenerations = 8
 // maxAncestorCandidates is higher, as no hook waits for that search.
 const maxAncestorCandidates = 200
 
-// inheritIfNewFork copies a parent's facts and claims its archived results, once for a fork.
-func (rel relatives) inheritIfNewFork() error {
-	if state, err := rel.state(); err != nil || state.Forked.IsZero() || state.Inherited {
-		return err
-	}
+// isNewFork reports whether a session has yet to inherit from its parent.
+func isNewFork(state *store.State) bool { return !state.Forked.IsZero() && !state.Inherited }
+
+// inherit copies a parent's facts, and claims its archived results.
+func (rel relatives) inherit() error {
 	return errors.Join(rel.claimStubs(), rel.Facts().remember(nil))
 }
 
@@ -47,7 +47,7 @@ func (rel relatives) inheritance() checkpoint.Facts {
 	ids, sources := map[string]bool{}, map[string]bool{}
 	var first session.Step
 	options := rel.ReadOptions()
-	// Which lets the reading stop at the first step.
+	// Nothing is then read ahead, so the reading can stop at the first step.
 	options.AsRecorded = true
 	// What cannot be read is shared with nobody.
 	_, _ = rel.Host.Read(rel.Transcript, options, func(step session.Step) bool {

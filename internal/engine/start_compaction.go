@@ -34,8 +34,14 @@ func (x *exchange) turnEnded() error {
 	unfinished := x.event.Unfinished
 	if x.HostSettings.Hooks == nil {
 		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
-		err = x.update(func(state *store.State) { x.journal().logVerdict(x.judge(tail.Tail, state), state) })
-		err = errors.Join(err, x.relatives().inheritIfNewFork())
+		newFork := false
+		err = x.update(func(state *store.State) {
+			newFork = isNewFork(state)
+			x.journal().logVerdict(x.judge(tail.Tail, state), state)
+		})
+		if newFork {
+			err = errors.Join(err, x.relatives().inherit())
+		}
 	}
 	if x.Settings.Idle != config.Never && !unfinished {
 		x.startTimer(time.Duration(x.Settings.Idle))
@@ -170,7 +176,7 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 	return read.Tail, err == nil && !behind, err
 }
 
-// startCompaction records a trigger, and acts on it.
+// startCompaction records a decision, and acts on it.
 func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, origin store.Origin, tail session.Tail,
 	state *store.State) {
 	x.Process.Debugf("rule %s decided compact=%t: %s", decision.Rule, decision.Compact, decision.Reason)
@@ -196,7 +202,7 @@ func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, ori
 }
 
 // askPluginToCompact has the plugin start a compaction. That carries a mark of its origin, so a
-// askPluginToCompact that never lands cannot claim a later compaction.
+// request that never lands cannot claim a later compaction.
 func (x *exchange) askPluginToCompact(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
 	now := x.Process.Now()
 	id := fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, origin, now.UnixMilli())

@@ -92,7 +92,7 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 	if wanted := s.setup(j.Model.Name, &state).WantedBudget(j.Moment.Limits.Wall); wanted > j.Moment.Limits.Budget {
 		status.UnreachableBudget = wanted
 	}
-	if opinions := state.Opinions; s.Settings.Scorer != "" || s.Settings.ScorerModel != "" {
+	if opinions := state.Opinions; s.Settings.HasScorer() {
 		status.SecondOpinion = &SecondOpinion{Asked: opinions.Count, Limit: maxOpinions, Fault: opinions.Fault}
 		if opinions.Moment != "" {
 			status.SecondOpinion.Latest = &opinions.Latest

@@ -72,8 +72,10 @@ type TurnEnd struct {
 // Stopped judges the end of a turn. It may return a line for the user.
 func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
 	tail, readErr := t.tail() // the window is worth noting even without a transcript
+	newFork := false
 	err = t.update(func(state *store.State) {
 		model.saveTo(state)
+		newFork = isNewFork(state)
 		state.StepTurn, state.StepCalls = "", nil
 		state.BackgroundTasks, state.TurnEnded = len(end.Running), t.Process.Now()
 		j = t.judge(end.complete(tail.Tail), state)
@@ -83,9 +85,9 @@ func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice st
 	switch {
 	case err != nil:
 		return j, "", err
-	case readErr == nil:
+	case newFork && readErr == nil:
 		// A fork has no transcript at its start; this is the first chance to find its parent.
-		return j, advice, t.relatives().inheritIfNewFork()
+		return j, advice, t.relatives().inherit()
 	}
 	return j, advice, readErr
 }

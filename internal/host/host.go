@@ -7,6 +7,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -62,6 +63,9 @@ type ReadOptions struct {
 	CharsPerToken float64
 }
 
+// Tokens estimates the size of a text that no provider has counted.
+func (o ReadOptions) Tokens(bytes int) int { return int(float64(bytes) / cmp.Or(o.CharsPerToken, 4)) }
+
 // A Tail is the end of a session.
 type Tail struct {
 	session.Tail
@@ -79,7 +83,12 @@ func ReadTail(h Host, path string, options ReadOptions, numbered bool) (tail Tai
 	if locator, ok := h.(Locator); ok {
 		return locator.ReadTail(path, options, numbered)
 	}
-	tail.Gaps, err = h.Read(path, options, func(step session.Step) bool {
+	return TailOfWhole(h, path, options)
+}
+
+// TailOfWhole reads all of a session for the sake of its end.
+func TailOfWhole(reader Reader, path string, options ReadOptions) (tail Tail, err error) {
+	tail.Gaps, err = reader.Read(path, options, func(step session.Step) bool {
 		tail.Push(step)
 		return true
 	})

@@ -4,6 +4,8 @@
 package install
 
 import (
+	"strings"
+
 	"should-compact/internal/config"
 	"should-compact/internal/process"
 	"should-compact/internal/tokens"
@@ -55,6 +57,15 @@ type Request struct {
 	Working bool
 	// PluginSilent is set when a session has run with the hooks and without the plugin.
 	PluginSilent bool
+}
+
+// Effect says what a plugin will do in a client that keeps its own timing as the last resort.
+func (r Request) Effect(client string) string {
+	if r.Observe {
+		return "It only records what it would have done."
+	}
+	return "Once the context is over budget it compacts at a seam or at idle. " + client + "'s own\n" +
+		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(r.BudgetLine())
 }
 
 // BudgetLine says what the budgets will be, and how to change them.

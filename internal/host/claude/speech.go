@@ -12,7 +12,7 @@ import (
 // speech is what a text in the user's role turns out to be. About half of such
 // texts are written by the client.
 type speech struct {
-	makesStep bool // it makes a step
+	makesStep bool
 	kind      session.Kind
 	words     string
 	// sender is where a directive came from, if its text tells.

@@ -62,7 +62,7 @@ func configDirFor(request install.Request) string {
 }
 
 // Install implements [install.Installer].
-func (Host) Install(request install.Request) (plan install.Plan, err error) {
+func (h Host) Install(request install.Request) (plan install.Plan, err error) {
 	dir := pluginDir(configDirFor(request))
 	binary, err := plan.Binary(request, install.BinaryIn(filepath.Join(dir, install.Product)))
 	if err != nil {
@@ -79,11 +79,7 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 		plan.Report = "Already installed in " + dir + "; nothing was changed.\n"
 		return plan, nil
 	}
-	effect := "Once the context is over budget it compacts at a seam or at idle. OpenCode's own\n" +
-		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(request.BudgetLine())
-	if request.Observe {
-		effect = "It only records what it would have done."
-	}
+	effect := request.Effect(h.Title())
 	plan.Report = fmt.Sprintf("Installed the plugin in %s, and listed it in %s for OpenCode 1's terminal.\n"+
 		"It runs %s.\n\n%s\n\nRestart OpenCode to load it. Undo this with `should-compact uninstall --host "+
 		"opencode%s`.\n",

@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -19,8 +18,6 @@ type stepReader struct {
 	planning bool
 }
 
-func (r *stepReader) tokens(bytes int) int { return int(float64(bytes) / cmp.Or(r.CharsPerToken, 4)) }
-
 // of returns the steps of the message at a place in its session, counting from 1.
 func (r *stepReader) of(m message, place int) []session.Step {
 	step := session.Step{ID: m.ID, Line: place, Text: m.Text}
@@ -33,9 +30,9 @@ func (r *stepReader) of(m message, place int) []session.Step {
 	case compaction:
 		step.Checkpoint = strings.HasPrefix(m.Text, host.CheckpointStart)
 		step.Kind, step.Manual = session.Compaction, !m.Auto
-		step.Tokens, r.size = r.size, r.tokens(len(m.Text))
+		step.Tokens, r.size = r.size, r.Tokens(len(m.Text))
 	case fromUser:
-		step.Kind, step.Added = session.Prompt, r.tokens(len(m.Text))
+		step.Kind, step.Added = session.Prompt, r.Tokens(len(m.Text))
 		// Leaving the plan agent for another is how a plan is approved.
 		step.Plan = r.planning && m.Agent != "" && m.Agent != "plan"
 	case synthetic:
@@ -43,7 +40,7 @@ func (r *stepReader) of(m message, place int) []session.Step {
 		if r.Contents {
 			step.Attachments = []session.Attachment{noticeContents(m.Text)}
 		}
-		step.Added = r.tokens(len(m.Text))
+		step.Added = r.Tokens(len(m.Text))
 	default:
 		return r.reply(m, step)
 	}
@@ -66,14 +63,14 @@ func (r *stepReader) reply(m message, step session.Step) (steps []session.Step) 
 			batch, children = call.ID, len(parametersOf(tool).ToolCalls)
 		}
 		step.Calls = append(step.Calls, call)
-		step.Added += r.tokens(len(call.Output))
+		step.Added += r.Tokens(len(call.Output))
 		written += len(call.Input)
 	}
 	if m.Text != "" || len(m.Tools) > 0 {
 		step.Model = m.Model
 		step.Written, step.Tokens = m.Output, m.Input+m.Output
 		if m.Input == 0 {
-			step.Written = r.tokens(written)
+			step.Written = r.Tokens(written)
 			step.Tokens = r.size + step.Written
 		}
 		r.size, r.planning = step.Tokens+step.Added, m.Agent == "plan"

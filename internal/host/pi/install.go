@@ -73,7 +73,7 @@ func listsOurPackage(file string) bool {
 func (Host) IsInstalled(p process.Process) bool { return findInstallation(p, p.Dir).place != "" }
 
 // Install implements [install.Installer].
-func (Host) Install(request install.Request) (plan install.Plan, err error) {
+func (h Host) Install(request install.Request) (plan install.Plan, err error) {
 	dir := extensionDirFor(request)
 	binary, err := plan.Binary(request, install.BinaryIn(dir))
 	if err != nil {
@@ -86,11 +86,7 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 		plan.Report = "Already installed in " + dir + "; nothing was changed.\n"
 		return plan, nil
 	}
-	effect := "Once the context is over budget it compacts at a seam or at idle. pi's own\n" +
-		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(request.BudgetLine())
-	if request.Observe {
-		effect = "It only records what it would have done."
-	}
+	effect := request.Effect(h.Title())
 	if request.Scope != install.User {
 		effect += "\npi loads a project's extensions only once you have trusted the project."
 	}

@@ -80,11 +80,7 @@ func (h Host) ReadTail(path string, options host.ReadOptions, numbered bool) (ta
 			return host.Tail{Tail: found}, nil
 		}
 	}
-	tail.Gaps, err = h.Read(path, options, func(step session.Step) bool {
-		tail.Push(step)
-		return true
-	})
-	return tail, err
+	return host.TailOfWhole(h, path, options)
 }
 
 // tailIn reads the last lines of a session, and reports whether they reach as far back as a tail does.

@@ -38,8 +38,6 @@ type assembler struct {
 	damaged   int
 }
 
-func (a *assembler) tokens(bytes int) int { return int(float64(bytes) / cmp.Or(a.CharsPerToken, 4)) }
-
 func (a *assembler) gaps() []string {
 	if a.damaged == 0 {
 		return nil
@@ -82,7 +80,7 @@ func (a *assembler) add(data []byte, line int) {
 		step.Kind, step.Text, step.Tokens = session.Compaction, e.Summary, e.TokensBefore
 		step.Checkpoint = strings.HasPrefix(e.Summary, host.CheckpointStart)
 		a.begin(step)
-		a.size = a.tokens(len(e.Summary))
+		a.size = a.Tokens(len(e.Summary))
 	}
 }
 
@@ -118,7 +116,7 @@ func (a *assembler) attach(attachment session.Attachment, place session.Step) {
 		place.Kind, place.Text = session.Notice, ""
 		a.begin(place)
 	}
-	a.grow(a.tokens(len(attachment.Text)))
+	a.grow(a.Tokens(len(attachment.Text)))
 	if a.Contents {
 		a.open.Attachments = append(a.open.Attachments, attachment)
 	}
@@ -134,7 +132,7 @@ func (a *assembler) addPrompt(m message, step session.Step) {
 	skill, words := skillIn(text)
 	step.Text = words
 	a.begin(step)
-	a.grow(a.tokens(len(words)) + images*imageTokens)
+	a.grow(a.Tokens(len(words)) + images*imageTokens)
 	if skill.Name != "" {
 		a.attach(skill, step)
 	}
@@ -161,7 +159,7 @@ func (a *assembler) addExtensionMessage(e entry, step session.Step) {
 	switch {
 	case text == "": // it is an extension's own state
 	case e.CustomType == install.Product: // a checkpoint after a summary, which is built afresh each time
-		a.grow(a.tokens(len(text)))
+		a.grow(a.Tokens(len(text)))
 	case a.inTurn || a.mayStartTurn != nil || a.open != nil && a.open.Kind == session.Prompt:
 		a.attach(session.Attachment{Kind: session.Note, Text: text}, step)
 	default:
@@ -174,7 +172,7 @@ func (a *assembler) addReply(m message, step session.Step) {
 	if request := a.mayStartTurn; request != nil {
 		a.mayStartTurn = nil
 		a.begin(*request)
-		a.grow(a.tokens(len(request.Text)))
+		a.grow(a.Tokens(len(request.Text)))
 	}
 	a.inTurn = false
 	switch {
@@ -205,7 +203,7 @@ func (a *assembler) replyOf(m message, step session.Step) session.Step {
 	input := m.Usage.Input + m.Usage.CacheRead + m.Usage.CacheWrite
 	step.Written, step.Cached = m.Usage.Output, m.Usage.CacheRead
 	if input <= 0 {
-		input, step.Written, a.estimated = a.size, a.tokens(written), true
+		input, step.Written, a.estimated = a.size, a.Tokens(written), true
 	}
 	step.Tokens = input + step.Written
 	a.size = step.Tokens
@@ -236,7 +234,7 @@ func (a *assembler) addResult(m message) {
 	}
 	call := &a.open.Calls[at]
 	images := finish(call, m)
-	a.grow(a.tokens(len(call.Output)) + images*imageTokens)
+	a.grow(a.Tokens(len(call.Output)) + images*imageTokens)
 	if a.Contents {
 		addContents(call, a.open)
 	}
