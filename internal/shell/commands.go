@@ -14,8 +14,8 @@ type command struct {
 }
 
 func (s *script) noteCommand(words []string, kind Kind) {
-	if len(words) > 1 && slices.Contains([]string{"cd", "pushd", "set-location"}, program(words[0])) {
-		s.dir = words[1]
+	if changesFolder(words) {
+		s.dir = folderAfter(words, s.dir)
 	}
 	s.outward = s.outward || kind == Publish || actsOutward(words)
 	switch {
@@ -24,6 +24,18 @@ func (s *script) noteCommand(words []string, kind Kind) {
 	case kind&(Check|Run|Format) != 0:
 		s.commands = append(s.commands, command{s.nameOf(words), kind})
 	}
+}
+
+func changesFolder(words []string) bool {
+	return len(words) > 0 && slices.Contains([]string{"cd", "pushd", "popd", "set-location"}, program(words[0]))
+}
+
+// folderAfter returns where a command moves to. As in any word, "$" stands for what is not known.
+func folderAfter(words []string, dir string) string {
+	if len(words) < 2 || strings.HasPrefix(words[1], "-") {
+		return "$"
+	}
+	return Join(dir, words[1])
 }
 
 // nameOf leaves out what only changes how long a command may take, or how much it prints.

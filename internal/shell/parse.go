@@ -22,6 +22,11 @@ const (
 type script struct {
 	kind  Kind
 	files []string
+	// views are what it prints of files, and printers counts its commands that may print anything.
+	views    []View
+	printers int
+	// diverted are the commands, loops and groups whose output goes into a pipe or a file.
+	diverted []*syntax.Stmt
 	// filtered is set when the last command is a filter, whose exit code
 	// reports an empty match and not a failure.
 	filtered bool
@@ -64,13 +69,27 @@ func (s *script) addLine(line string, depth int) {
 		s.addLoosely(line, depth)
 		return
 	}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	s.addTree(file, line, depth)
+}
+
+func (s *script) addTree(tree syntax.Node, line string, depth int) {
+	syntax.Walk(tree, func(node syntax.Node) bool {
 		switch node := node.(type) {
+		case *syntax.Subshell:
+			outerDir := s.dir
+			for _, statement := range node.Stmts {
+				s.addTree(statement, line, depth)
+			}
+			s.dir = outerDir
+			return false
 		case *syntax.BinaryCmd:
 			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {
-				s.piped = append(s.piped, node.Y)
+				s.piped, s.diverted = append(s.piped, node.Y), append(s.diverted, node.X)
 			}
 		case *syntax.Stmt:
+			if slices.ContainsFunc(node.Redirs, divertsOutput) {
+				s.diverted = append(s.diverted, node)
+			}
 			s.addStatement(node, line, depth)
 		case *syntax.Word, *syntax.FuncDecl:
 			// A substitution feeds another command, and a function has yet to run.
@@ -91,6 +110,12 @@ func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 	}
 	kind := s.addCommand(words, depth)
 	s.printsFiles = s.printsFiles || kind == Look && !slices.Contains(s.piped, statement)
+	if !changesFolder(words) {
+		s.printers++
+	}
+	if kind == Look && depth == 0 && s.reachesTheScreen(statement) {
+		s.addViews(words)
+	}
 	if kind&Check != 0 {
 		s.checks = append(s.checks, strings.Join(words, " "))
 		s.repeats = len(s.checks) > 1 && len(slices.Compact(slices.Clone(s.checks))) == 1
@@ -109,6 +134,18 @@ func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 			s.addFile(literal(redirect.Word.Parts))
 		}
 	}
+}
+
+// reachesTheScreen reports whether a command's output goes neither into a pipe nor into a file.
+func (s *script) reachesTheScreen(statement *syntax.Stmt) bool {
+	return !slices.ContainsFunc(s.diverted, func(outer *syntax.Stmt) bool {
+		return !outer.Pos().After(statement.Pos()) && !statement.End().After(outer.End())
+	})
+}
+
+// divertsOutput reports whether a redirection is of anything but the errors.
+func divertsOutput(redirect *syntax.Redirect) bool {
+	return redirect.N == nil || redirect.N.Value != "2"
 }
 
 // addLoosely reads PowerShell, cmd and broken syntax, by separators alone.
@@ -143,16 +180,6 @@ func (s *script) addLoosely(line string, depth int) {
 				words = nil
 			}
 		}
-	}
-}
-
-// addFile notes a file as written, unless it is a device or a scratch file.
-func (s *script) addFile(path string) {
-	scratch := path == "" || path[0] == '$' || strings.EqualFold(path, "nul") ||
-		strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/tmp/") || strings.HasSuffix(path, ".log")
-	if !scratch && !slices.Contains(s.files, path) {
-		s.kind |= Write
-		s.files = append(s.files, path)
 	}
 }
 

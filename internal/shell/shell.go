@@ -42,8 +42,12 @@ type Effect struct {
 	Failure string
 	// Commit is the "[branch hash] subject" line, when git printed one.
 	Commit string
-	// Files are the paths that the line redirects into or edits in place.
+	// Files are the paths that the line redirects into or edits in place, and Views what it
+	// prints of files. A relative path starts at the folder in which the line began.
 	Files []string
+	Views []View
+	// OnlyView is set when all of the output is its one view.
+	OnlyView bool
 	// Unconfirmed is set when a pipe hid the exit code, and no line says that it passed.
 	Unconfirmed bool
 	// WholeSuite is set when the tests that it ran were not narrowed to a part.
@@ -72,6 +76,9 @@ func Read(line, output string, failed bool) Effect {
 	script := parse(line)
 	effect := Effect{Tried: script.kind, Files: script.files, WholeSuite: script.wholeSuite, Rewrites: script.rewrites}
 	effect.Checks, effect.Outward = script.checkNames(), script.outward
+	if !failed {
+		effect.Views, effect.OnlyView = script.views, len(script.views) == 1 && script.printers == 1
+	}
 	if script.kind&(Check|Run|Commit|Publish|Format) == 0 {
 		if !failed {
 			effect.Did = script.kind

@@ -164,8 +164,56 @@ func TestCommitsAndFiles(t *testing.T) {
 	if got := Read("git commit -m x", "[main 1a2b3c4] Fix the Error: case", false); got.Commit != "[main 1a2b3c4] Fix the Error: case" || got.Broke != 0 {
 		t.Errorf("a commit read as %+v", got)
 	}
-	if got := Read("echo a >> b.txt; sed -i s/a/b/ c.go; ls > /tmp/x", "", false).Files; !slices.Equal(got, []string{"b.txt", "c.go"}) {
+	if got := Read("echo a >> b.txt; cd src; sed -i s/a/b/ c.go; ls > /tmp/x", "", false).Files; !slices.Equal(got, []string{"b.txt", "src/c.go"}) {
 		t.Errorf("files = %q", got)
+	}
+}
+
+func TestViews(t *testing.T) {
+	for line, want := range map[string]struct {
+		views []View
+		only  bool
+	}{
+		"cat a.go":                          {[]View{{"a.go", 1, ToEnd}}, true},
+		"cat a.go b.go 2>/dev/null":         {[]View{{"a.go", 1, ToEnd}, {"b.go", 1, ToEnd}}, false},
+		"cat a.go *.md":                     {[]View{{"a.go", 1, ToEnd}}, false},
+		"cd src && cd ../lib && head -20 a": {[]View{{"lib/a", 1, 20}}, true},
+		"cd ~/tree && head -n 5 a":          {[]View{{"~/tree/a", 1, 5}}, true},
+		"sed -n '3,9p;20p' a; echo done":    {[]View{{"a", 3, 9}, {"a", 20, 20}}, false},
+		"sed -n '40,$p' /etc/app.conf":      {[]View{{"/etc/app.conf", 40, ToEnd}}, true},
+		"(cd web && make); cat a":           {[]View{{"a", 1, ToEnd}}, false},
+		"cd web; cd -; cat a":               {},
+		"cat .env | wc -l":                  {},
+		"cat key.pem > bundle.pem":          {},
+		"(cat key.pem; echo) | base64":      {},
+		"{ cat key.pem; } >> bundle.pem":    {},
+		"export KEY=$(cat key.pem)":         {},
+		"ssh box cat a.go":                  {},
+		"docker exec app sh -c 'cat a.go'":  {},
+		"cd $TREE && cat a.go":              {},
+		"cat -n a.go":                       {},
+		"head -c 300 a.go":                  {},
+		"sed -n '/^func/,/^}/p' a.go":       {},
+		"cat > a.go <<'E'\npackage shop\nE": {},
+	} {
+		if got := Read(line, "", false); !slices.Equal(got.Views, want.views) || got.OnlyView != want.only {
+			t.Errorf("%s: got %v, %t", line, got.Views, got.OnlyView)
+		}
+	}
+	if got := Read("cat a.go", "cat: a.go: Permission denied", true); got.Views != nil {
+		t.Errorf("a failed command shows %v", got.Views)
+	}
+}
+
+func TestJoin(t *testing.T) {
+	for _, test := range [][3]string{
+		{"/shop", "./cart/../tax.go", "/shop/tax.go"}, {"/shop", "/etc/a", "/etc/a"}, {"", "a.go", "a.go"},
+		{"/shop", "~/a", "~/a"}, {`D:\shop`, "src/a.go", `D:\shop\src\a.go`}, {`D:\shop`, "/d/shop/a.go", `D:\shop\a.go`},
+		{`D:\shop`, "C:/notes/a.md", `C:\notes\a.md`},
+	} {
+		if got := Join(test[0], test[1]); got != test[2] {
+			t.Errorf("%s in %s: got %s", test[1], test[0], got)
+		}
 	}
 }
 

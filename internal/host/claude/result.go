@@ -14,6 +14,9 @@ import (
 // recordResult records a call's result.
 func recordResult(call *session.Call, r result, contents bool) {
 	call.Output, call.Media = r.text, r.media > 0
+	if call.Action == session.Shell {
+		call.Output = withoutFolderNotice(r.text)
+	}
 	call.Outcome, call.Said = outcomeOf(call, r)
 	call.RefusedByUser = call.Outcome == session.Denied && (call.Said != "" || isUsersRefusal(r))
 	head := plain.Head(r.text, 1000)
@@ -58,6 +61,15 @@ func recordResult(call *session.Call, r result, contents bool) {
 	if call.Outcome == session.Done {
 		recordJob(call, r)
 	}
+}
+
+// withoutFolderNotice drops the line that the client adds after a command that moved out of the project.
+func withoutFolderNotice(output string) string {
+	lastLine := strings.LastIndexByte(output, '\n') + 1
+	if strings.HasPrefix(output[lastLine:], "Shell cwd was reset to ") {
+		return output[:max(lastLine-1, 0)]
+	}
+	return output
 }
 
 func isUsersRefusal(r result) bool {
