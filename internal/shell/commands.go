@@ -18,6 +18,9 @@ func (s *script) noteCommand(words []string, kind Kind) {
 		s.dir = folderAfter(words, s.dir)
 	}
 	s.outward = s.outward || kind == Publish || actsOutward(words)
+	if s.purpose == "" && kind&(Check|Run|Format|Publish) != 0 {
+		s.purpose = strings.Join(words[:min(len(words), 2)], " ")
+	}
 	switch {
 	case kind == Commit:
 		s.commands = append(s.commands, command{"commit", kind}) // its hooks are the check

@@ -14,6 +14,14 @@ import (
 type View struct {
 	Path        string
 	First, Last int
+	// Text is those lines, if they can be told from the rest of the output.
+	Text string
+}
+
+// A printing is a part of a line's output: a view, a label that is echoed, or, with neither, anything else.
+type printing struct {
+	view  View
+	label string
 }
 
 // ToEnd is the Last of a view that goes on to the end of its file.
@@ -38,23 +46,53 @@ func isScratch(name string) bool {
 		strings.HasPrefix(name, "/dev/") || strings.HasSuffix(name, ".log")
 }
 
-// addViews notes what a command prints, if that is lines of files as they are.
-func (s *script) addViews(words []string) {
-	ranges, operands := printedBy(program(words[0]), words[1:])
-	if slices.ContainsFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") }) {
-		return
+// addPrintings notes what a simple command adds to the output.
+func (s *script) addPrintings(words []string) {
+	name, args := program(words[0]), words[1:]
+	ranges, operands := printedBy(name, args)
+	switch {
+	case changesFolder(words):
+	case name == "echo":
+		s.printings = append(s.printings, printing{label: strings.Join(args, " ")})
+	case ranges == nil, slices.ContainsFunc(operands, s.isUnfollowed):
+		s.printings = append(s.printings, printing{})
+	default:
+		for _, operand := range operands {
+			for _, view := range ranges {
+				view.Path = Join(s.dir, operand)
+				s.printings = append(s.printings, printing{view: view})
+			}
+		}
 	}
-	for _, operand := range operands {
-		name := Join(s.dir, operand)
-		if isScratch(name) || strings.ContainsAny(name, "$*?{") {
-			s.printers++ // its text is among the output, but is no view
+}
+
+// isUnfollowed reports whether an argument is a flag, a scratch file, or a name that the shell has yet to expand.
+func (s *script) isUnfollowed(arg string) bool {
+	return strings.HasPrefix(arg, "-") || isScratch(arg) || strings.ContainsAny(Join(s.dir, arg), "$*?{")
+}
+
+// viewsIn returns the views among some printings. One gets its text if it stands alone between labels.
+func viewsIn(printings []printing, output string) (views []View) {
+	rest, alone := "\n"+output+"\n", true
+	for i, p := range printings {
+		if p.label != "" {
+			_, rest, alone = strings.Cut(rest, "\n"+p.label+"\n")
+			rest = "\n" + rest
 			continue
 		}
-		for _, view := range ranges {
-			view.Path = name
-			s.views = append(s.views, view)
+		text, ends := rest, i+1 == len(printings)
+		if !ends && printings[i+1].label != "" {
+			text, _, ends = strings.Cut(rest, "\n"+printings[i+1].label+"\n")
+		}
+		if alone && ends {
+			p.view.Text = strings.TrimSuffix(strings.TrimPrefix(text, "\n"), "\n")
+		}
+		alone = false
+		if p.view.Path != "" {
+			views = append(views, p.view)
 		}
 	}
+	return views
 }
 
 // printedBy returns the lines that a program prints of its files, and the arguments that name those.

@@ -20,11 +20,10 @@ const (
 
 // A script sums up the simple commands of one command line.
 type script struct {
-	kind  Kind
-	files []string
-	// views are what it prints of files, and printers counts its commands that may print anything.
-	views    []View
-	printers int
+	kind      Kind
+	files     []string
+	printings []printing
+	purpose   string
 	// diverted are the commands, loops and groups whose output goes into a pipe or a file.
 	diverted []*syntax.Stmt
 	// filtered is set when the last command is a filter, whose exit code
@@ -110,11 +109,10 @@ func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 	}
 	kind := s.addCommand(words, depth)
 	s.printsFiles = s.printsFiles || kind == Look && !slices.Contains(s.piped, statement)
-	if !changesFolder(words) {
-		s.printers++
-	}
-	if kind == Look && depth == 0 && s.reachesTheScreen(statement) {
-		s.addViews(words)
+	if depth == 0 && s.reachesTheScreen(statement) {
+		s.addPrintings(words)
+	} else {
+		s.printings = append(s.printings, printing{})
 	}
 	if kind&Check != 0 {
 		s.checks = append(s.checks, strings.Join(words, " "))

@@ -56,6 +56,8 @@ type Effect struct {
 	Rewrites Rewrite
 	// Checks names the commands whose outcome Broke or Did is about, so that a later run can be matched with them.
 	Checks []string
+	// Purpose is the start of its first command that runs something, such as "gh pr". Lines that share it are alike.
+	Purpose string
 	// Outward is set when it acts outside the project, as in a push, a comment or a deployment.
 	Outward bool
 }
@@ -76,8 +78,10 @@ func Read(line, output string, failed bool) Effect {
 	script := parse(line)
 	effect := Effect{Tried: script.kind, Files: script.files, WholeSuite: script.wholeSuite, Rewrites: script.rewrites}
 	effect.Checks, effect.Outward = script.checkNames(), script.outward
+	effect.Purpose = script.purpose
 	if !failed {
-		effect.Views, effect.OnlyView = script.views, len(script.views) == 1 && script.printers == 1
+		effect.Views = viewsIn(script.printings, output)
+		effect.OnlyView = len(effect.Views) == 1 && len(script.printings) == 1
 	}
 	if script.kind&(Check|Run|Commit|Publish|Format) == 0 {
 		if !failed {

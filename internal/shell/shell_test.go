@@ -174,14 +174,14 @@ func TestViews(t *testing.T) {
 		views []View
 		only  bool
 	}{
-		"cat a.go":                          {[]View{{"a.go", 1, ToEnd}}, true},
-		"cat a.go b.go 2>/dev/null":         {[]View{{"a.go", 1, ToEnd}, {"b.go", 1, ToEnd}}, false},
-		"cat a.go *.md":                     {[]View{{"a.go", 1, ToEnd}}, false},
-		"cd src && cd ../lib && head -20 a": {[]View{{"lib/a", 1, 20}}, true},
-		"cd ~/tree && head -n 5 a":          {[]View{{"~/tree/a", 1, 5}}, true},
-		"sed -n '3,9p;20p' a; echo done":    {[]View{{"a", 3, 9}, {"a", 20, 20}}, false},
-		"sed -n '40,$p' /etc/app.conf":      {[]View{{"/etc/app.conf", 40, ToEnd}}, true},
-		"(cd web && make); cat a":           {[]View{{"a", 1, ToEnd}}, false},
+		"cat a.go":                          {[]View{{"a.go", 1, ToEnd, ""}}, true},
+		"cat a.go b.go 2>/dev/null":         {[]View{{"a.go", 1, ToEnd, ""}, {"b.go", 1, ToEnd, ""}}, false},
+		"cat a.go *.md":                     {},
+		"cd src && cd ../lib && head -20 a": {[]View{{"lib/a", 1, 20, ""}}, true},
+		"cd ~/tree && head -n 5 a":          {[]View{{"~/tree/a", 1, 5, ""}}, true},
+		"sed -n '3,9p;20p' a; echo done":    {[]View{{"a", 3, 9, ""}, {"a", 20, 20, ""}}, false},
+		"sed -n '40,$p' /etc/app.conf":      {[]View{{"/etc/app.conf", 40, ToEnd, ""}}, true},
+		"(cd web && make); cat a":           {[]View{{"a", 1, ToEnd, ""}}, false},
 		"cd web; cd -; cat a":               {},
 		"cat .env | wc -l":                  {},
 		"cat key.pem > bundle.pem":          {},
@@ -202,6 +202,38 @@ func TestViews(t *testing.T) {
 	}
 	if got := Read("cat a.go", "cat: a.go: Permission denied", true); got.Views != nil {
 		t.Errorf("a failed command shows %v", got.Views)
+	}
+}
+
+func TestAViewHasItsTextOnlyWhereThatIsCertain(t *testing.T) {
+	for _, test := range []struct {
+		line, output string
+		want         []string
+	}{
+		{"cat a", "one\n\ntwo", []string{"one\n\ntwo"}},
+		{"cat a; echo ---; head -1 b", "one\n---\ntwo", []string{"one", "two"}},
+		{"ls; echo '== a =='; cat a", "a\nb\n== a ==\none", []string{"one"}},
+		{"cat a b", "one\ntwo", []string{"", ""}},
+		{"cat a; git status", "one\nclean", []string{""}},
+		{"cat a; echo $HOME; cat b", "one\n/home/dev\ntwo", []string{"", ""}},
+	} {
+		var got []string
+		for _, view := range Read(test.line, test.output, false).Views {
+			got = append(got, view.Text)
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q", test.line, got)
+		}
+	}
+}
+
+func TestPurpose(t *testing.T) {
+	for line, want := range map[string]string{
+		"gh pr create --fill": "gh pr", "cd web && npm test -- cart": "npm test", "cat a | grep b": "",
+	} {
+		if got := Read(line, "", false).Purpose; got != want {
+			t.Errorf("%s: got %q", line, got)
+		}
 	}
 }
 
