@@ -29,16 +29,19 @@ type Snapshot struct {
 type File struct{ Text, Problem string }
 
 // Read returns some files of a folder and what git says of it, with the commits since a time.
-// It returns nil if there is no such folder.
-func Read(dir string, paths []string, since time.Time) *Snapshot {
+// It returns nil if there is no such folder. A path may start from home, as ~/a does.
+func Read(dir, home string, paths []string, since time.Time) *Snapshot {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
 		return nil
 	}
 	snapshot := &Snapshot{Dir: dir, Git: readGit(dir, since), Files: map[string]File{}}
 	for _, path := range paths {
-		if filepath.IsAbs(path) {
+		switch {
+		case filepath.IsAbs(path):
 			snapshot.Files[path] = readFile(path)
-		} else {
+		case strings.HasPrefix(path, "~/"):
+			snapshot.Files[path] = readFile(filepath.Join(home, path[1:]))
+		default:
 			snapshot.Files[path] = readFile(filepath.Join(dir, path))
 		}
 	}
