@@ -12,23 +12,32 @@ import (
 
 // This file writes a tool call as one line.
 
-// The most that is shown of a call's target and of its result, in characters. A landmark gets twice as much.
-const maxTarget, maxGist = 160, 160
+const (
+	// The most that a call's line has of its target and of its result, in characters.
+	maxTarget, maxGist = 160, 160
+	// maxInput is the most that is shown of an input once its result is read, in bytes.
+	maxInput = 2000
+)
 
 // A callSummary is what is kept of a call besides its result.
 type callSummary struct {
 	tool, target string
-	// input is kept until the model has read the result.
-	input   string
+	// input is a command line, or another tool's parameters, and had inputSize bytes.
+	input     string
+	inputSize int
+	// sort is the same for calls of one tool, or of one program and subcommand.
+	sort    string
 	action  session.Action
 	outcome session.Outcome
 	// failure is the line of output that says what broke, and commit the one that gives a new commit.
 	failure, commit string
-	// landmark marks a failure, a refusal, a question, a commit, or an act outside the project.
+	// landmark marks a failure, a refusal, a question with no answer, a commit, or an act outside the project.
 	landmark bool
 	// readOnly marks a call that only shows things. resultShownElsewhere marks one whose result has its own entry.
 	readOnly, resultShownElsewhere bool
 	media, outward                 bool
+	// isExample marks the last call of its sort that worked, which shows how that is done in this project.
+	isExample bool
 }
 
 func summarise(call *session.Call, effect shell.Effect) *callSummary {
@@ -37,45 +46,76 @@ func summarise(call *session.Call, effect shell.Effect) *callSummary {
 		// Enough is taken that a secret at the end of what is shown can still be recognised.
 		target:  strings.Clone(plain.Head(cmp.Or(call.Target, strings.TrimPrefix(call.Input, "{}")), 8*maxTarget)),
 		failure: strings.Clone(effect.Failure), commit: strings.Clone(effect.Commit),
+		sort: call.Tool + " " + effect.Purpose, outward: call.Outward || effect.Outward,
 	}
-	if call.Action == session.OfferPlan {
+	switch {
+	case call.Action == session.OfferPlan:
 		c.target, c.input = "", ""
+	case effect.OnlyView:
+		c.action, c.target = session.Read, effect.Views[0].Path
+	case call.Action == session.Shell:
+		c.input = call.Target
 	}
+	c.inputSize = len(c.input)
 	c.readOnly = call.Action == session.Search || call.Action == session.Own ||
 		effect.Tried == shell.Look && !effect.Outward
 	c.resultShownElsewhere = call.Said != "" || call.RefusedByUser || call.Outcome == session.Done &&
 		(call.Action == session.Delegate || call.Action == session.OfferPlan || call.Starts.Kind != "")
-	c.outward = call.Outward || effect.Outward
 	// A mistyped path, or an edit that missed, says nothing about the work.
 	slips := c.readOnly || call.Action == session.Read || call.Changes()
 	c.landmark = call.Outcome == session.Denied || call.Outcome == session.Failed && !slips || effect.Broke != 0 ||
-		call.Action == session.Question || c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
+		call.Action == session.Question && call.Said == "" || c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
 	return c
 }
 
-// touchesFile reports whether the call read or changed a file.
-func (c *callSummary) touchesFile() bool {
-	isFile := c.action == session.Read || c.action == session.Edit || c.action == session.Write ||
-		c.action == session.DraftPlan
-	return isFile && c.outcome == session.Done
+// age lets go of the middle of an input, or of all of one that the files, the tasks, a brief or a commit will show.
+func (c *callSummary) age() {
+	const parameterName = 40 // with its punctuation, and perhaps a flag
+	switch {
+	case c.isAboutFile(), c.action == session.Checklist, c.action == session.Delegate, c.commit != "" && !c.outward:
+		c.input = ""
+	case c.action != session.Shell && len(c.input) <= len(c.target)+parameterName:
+		c.input, c.inputSize = c.target, len(c.target)
+	default:
+		c.input = ends(c.input, maxInput)
+	}
 }
 
-// isFolded reports whether the call needs no line of its own. The open tasks are listed elsewhere.
+func (c *callSummary) isAboutFile() bool {
+	return c.action == session.Read || c.action == session.Edit || c.action == session.Write ||
+		c.action == session.DraftPlan
+}
+
+// touchesFile reports whether the call read or changed a file.
+func (c *callSummary) touchesFile() bool { return c.isAboutFile() && c.outcome == session.Done }
+
+// isFolded reports whether the call needs no line of its own. The open
+// tasks are listed elsewhere, and a question is in the heading of its answer.
 func (c *callSummary) isFolded() bool {
-	return c.touchesFile() || c.action == session.Checklist && c.outcome == session.Done
+	return c.touchesFile() || c.action == session.Checklist && c.outcome == session.Done ||
+		c.action == session.Question && !c.landmark
 }
 
 // heading gives the tool, its target and how the call ended.
 func (c *callSummary) heading(dir string) string {
 	limit := maxTarget
-	if c.landmark && c.commit == "" {
+	switch {
+	case c.outward, c.outcome == session.Denied:
 		limit *= 2
+	case c.commit != "": // its result gives the subject
+		limit /= 4
 	}
 	text := oneLine(c.tool, 80)
 	if c.target != "" {
 		text += ": " + oneLine(withoutFolder(c.target, dir), limit)
 	}
 	return text + outcomeNotes[c.outcome]
+}
+
+// headingWithInput is [callSummary.heading] with the input in place of the target. id fetches the whole call.
+func (c *callSummary) headingWithInput(dir, id string) string {
+	input := cutMiddle(safe(withoutFolder(c.input, dir)), c.inputSize, maxInput, id)
+	return oneLine(c.tool, 80) + ": " + input + outcomeNotes[c.outcome]
 }
 
 var outcomeNotes = map[session.Outcome]string{
@@ -88,7 +128,11 @@ func withoutFolder(text, dir string) string {
 	if len(dir) < 2 {
 		return text
 	}
-	text = strings.TrimPrefix(text, "cd "+dir+" && ")
+	for _, move := range [...]string{"cd ", "Set-Location "} {
+		for _, then := range [...]string{" && ", "; ", "\n"} {
+			text = strings.TrimPrefix(text, move+dir+then)
+		}
+	}
 	for _, before := range [...]string{" ", `"`, "'"} {
 		text = strings.ReplaceAll(text, before+dir+"/", before)
 	}

@@ -59,7 +59,7 @@ func TestTheWorkIsRecorded(t *testing.T) {
 		Bash("cargo clippy | tail", "error[E0425]: cannot find value `x`")
 	text := build(t, transcript, NewFact(Constraint, "ID: ticket SHOP-12")).Render(10_000, "")
 	inOrder(t, text, "ID: ticket SHOP-12", "Last call: Bash “cargo clippy", "Failed, and", "TestTotal", "error[E0425]", "Files edited", "L14 /shop/cart.go",
-		"to do, id 2: Convert invoices", "Use a Cents type.", "cannot hold a cent", "1a2b3c4", "branch main", "/shop/pdf.go")
+		"pending, id 2: Convert invoices", "Use a Cents type.", "cannot hold a cent", "1a2b3c4", "branch main", "/shop/pdf.go")
 	absent(t, text, "Convert the cart", "/shop/refused.go", "Next:")
 }
 

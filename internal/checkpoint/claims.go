@@ -3,29 +3,31 @@ package checkpoint
 import (
 	"slices"
 	"strings"
+
+	"should-compact/session"
 )
 
-// This file says what has the first claim on a full checkpoint's room. What cannot be read
-// again may use all of it. What can be has a share, in percent, and the rest stays unused.
+// This file says what has the first claim on a full checkpoint's room. What cannot be
+// read again may use all of it. The rest has shares, and what is left over stays unused.
 
+// The shares, in percent.
 const (
-	// usualShare is where a checkpoint stops, unless what cannot be read again needs more.
-	usualShare = 83
-	// The files get leastFilesShare before long pasted prompts grow. Unless the work is committed and the turn is
-	// over, they get usualFilesShare before older conclusions are added.
-	leastFilesShare, usualFilesShare = 20, 45
-	// The trail is the routine tool calls, and the agent's remarks between them. These are the shares for that of
-	// the current turn, and that of the turns before it.
-	trailShare, earlierTrailShare = 12, 4
-	resultsShare                  = 6
-	reportsShare, briefsShare     = 15, 5
-	earlierSkillsShare            = 5
+	// firstShare is for each thing that must not be crowded out, before any of them grows.
+	firstShare = 8
+	// The files get leastFilesShare before long pasted prompts grow, and no more once the work is finished.
+	leastFilesShare, filesShare, outlinesShare = 20, 60, 8
+	// The trail is the routine tool calls, and the agent's remarks between them.
+	trailShare, inputsShare, resultsShare = 10, 10, 6
+	// Before the files grow, the older conclusions have conclusionsShare for their starts and their ends.
+	conclusionsShare, reportsShare, briefsShare = 12, 15, 10
+	earlierSkillsShare                          = 5
 )
 
 const (
-	// latestConclusions come before the user's older requests, and latestReplies keep their results.
-	latestConclusions, latestReplies = 3, 6
-	latestBriefs                     = 2
+	// latestConclusions come before the user's older requests.
+	latestConclusions, latestBriefs = 3, 2
+	// These are ages, in replies. Up to them, calls keep their results, calls keep their inputs, and briefs are kept.
+	resultsFor, inputsFor, lately = 6, 12, 40
 	// longestTyped is the size from which a request has probably been pasted.
 	longestTyped = 8000
 	// explanation is the size from which a remark does more than announce a call.
@@ -38,19 +40,24 @@ type groups struct {
 	latestConclusions, conclusions, reports, landmarks         []*part
 	// responses are the replies that explain something, and those that follow a
 	// request in the middle of a turn, so that an order stands beside what was done about it.
-	responses, trail, earlierTrail, results, briefs []*part
+	responses, trail, briefs []*part
+	// These are calls, which are in another group too.
+	inputs, results []*part
 }
 
 func (p *page) groups() (g groups) {
-	responding := map[int]bool{}
+	responds, asks := map[int]bool{}, map[int]bool{}
 	for _, x := range p.conversation {
-		responding[x.replyIndex+1] = responding[x.replyIndex+1] || x.kind == request && !x.startsTurn
-		responding[x.replyIndex] = responding[x.replyIndex] || x.kind == remark && x.size >= explanation
+		responds[x.replyIndex+1] = responds[x.replyIndex+1] || x.kind == request && !x.startsTurn
+		responds[x.replyIndex] = responds[x.replyIndex] || x.kind == remark && x.size >= explanation
+		asks[x.replyIndex] = asks[x.replyIndex] || x.kind == toolCall && x.call.action == session.Question
 	}
 	hasPlan := false
 	for _, x := range slices.Backward(p.conversation) {
 		inCurrentTurn := x.line >= p.requestLine
-		group := &g.earlierTrail
+		// What leads up to a question is meant for the user, as the end of a turn is.
+		concludes := x.kind == conclusion || x.kind == remark && asks[x.replyIndex]
+		group := &g.trail
 		switch {
 		case x.kind == request && inCurrentTurn:
 			group = &g.currentRequests
@@ -64,25 +71,20 @@ func (p *page) groups() (g groups) {
 			group, hasPlan = &g.guidance, true
 		case x.kind == conclusion && len(g.latestConclusions) < latestConclusions:
 			group = &g.latestConclusions
-		case x.kind == conclusion, x.kind == plan:
+		case concludes, x.kind == plan:
 			group = &g.conclusions
 		case x.kind == report && x.text != "" && (inCurrentTurn || len(g.latestConclusions) < 2):
 			group = &g.reports
-		case x.kind == brief && len(g.briefs) < latestBriefs:
+		case x.kind == brief && len(g.briefs) < latestBriefs && p.age(x) <= lately:
 			group = &g.briefs
 		case x.kind == report && x.text != "", x.kind == brief, x.kind == gap:
 			continue // the conclusion of its turn has what came of it
 		case !x.isRoutine() && x.kind != remark:
 			group = &g.landmarks
-		case responding[x.replyIndex]:
+		case responds[x.replyIndex]:
 			group = &g.responses
-		case inCurrentTurn || len(g.latestConclusions) < 2 && !p.record.turnEnded():
-			group = &g.trail
 		}
 		*group = append(*group, x)
-		if x.kind == toolCall && !x.unread && p.resultMatters(x) {
-			g.results = append(g.results, x)
-		}
 	}
 	// The opening request often holds the rules of the whole session.
 	if last := len(g.requests) - 1; last > 0 {
@@ -95,7 +97,26 @@ func (p *page) groups() (g groups) {
 			g.guidance = append(g.guidance, x)
 		}
 	}
+	g.inputs, g.results = p.callsToDetail()
 	return g
+}
+
+func (p *page) age(x *part) int { return p.record.replies - x.replyIndex }
+
+// callsToDetail returns the calls that are worth more than a line, for their input or for their result.
+func (p *page) callsToDetail() (inputs, results []*part) {
+	for _, x := range slices.Backward(p.conversation) {
+		if x.kind != toolCall || x.unread {
+			continue
+		}
+		if x.call.input != "" {
+			inputs = append(inputs, x)
+		}
+		if p.resultMatters(x) {
+			results = append(results, x)
+		}
+	}
+	return inputs, results
 }
 
 // resultMatters reports whether a result says more than its gist, and may be about to be used: one
@@ -105,7 +126,7 @@ func (p *page) resultMatters(x *part) bool {
 		!x.call.readOnly && len(x.text) <= maxGist {
 		return false
 	}
-	latest := p.record.replies-x.replyIndex < latestReplies && x.line > p.record.state.lastCommit
+	latest := p.age(x) < resultsFor && x.line > p.record.state.lastCommit
 	return !p.record.turnEnded() && (latest || !x.call.landmark && isMostlyProse(x.text))
 }
 
@@ -120,71 +141,63 @@ func isMostlyProse(text string) bool {
 	return len(text) >= explanation && prose*2 > len(text)
 }
 
-// shareOutRoom gives each part its room, and writes the files in hand in theirs.
-func (p *page) shareOutRoom(room int) (files string) {
-	g, share := p.groups(), func(percent int) int { return room * percent / 100 }
+// shareOutRoom gives each part and each file its room.
+func (p *page) shareOutRoom(room int) {
+	// A model that takes fewer tokens for a text has no more need of it, so a share is the same text for any model.
+	share := func(percent int) int { return min(room, p.Tokens*fewestBytesPerToken) * percent / 100 }
+	g := p.groups()
 	alive, carried := slices.Concat(p.jobs, p.tasks), slices.Clone(p.carried)
 	slices.Reverse(carried)
-	// filesWithin writes the files again, with some of the room that is left as well as what they have.
-	filesWithin := func(limit, more int) {
-		had := p.weigh(files)
-		if p.record.isFinished() {
-			limit = min(limit, share(leastFilesShare))
-		}
-		if limit = min(limit, had+max(more, 0)); limit-had < leastText && files != "" {
-			return
-		}
-		files = p.excerpts(limit)
-		p.roomLeft -= p.weigh(files) - had
-	}
 
-	// Each essential gets a little first, so that none can crowd another out. Then they grow, and old pastes last.
+	// Each essential gets a little first. Then they grow, and old pastes last.
 	essentials := [][]*part{g.currentRequests, g.unread, p.pins, alive, g.guidance, g.latestConclusions}
 	for _, parts := range append(essentials, carried, g.requests) {
-		p.shareOut(parts, share(8), room)
+		p.shareOut(parts, share(firstShare), room)
 	}
-	p.shareOut(g.landmarks, share(8), leastText)
-	p.giveByReply(g.responses, share(4))
-	p.giveByReply(g.trail, share(6))
-	for _, longest := range [...]int{share(25), room} {
+	p.shareOut(g.landmarks, share(firstShare), leastText)
+	p.giveByReply(g.responses, share(firstShare/2))
+	p.giveByReply(g.trail, share(firstShare))
+	for _, longest := range [...]int{room / 4, room} {
 		for _, parts := range essentials {
 			p.shareOut(parts, room, longest)
 		}
 	}
 	p.shareOut(g.requests, room, longestTyped)
-	filesWithin(share(leastFilesShare), p.roomLeft/3)
+	p.giveToFiles(min(share(leastFilesShare), p.roomLeft/3))
 	p.shareOut(carried, room, room)
 	p.shareOut(g.requests, room, room)
 
-	filesWithin(share(usualFilesShare), p.roomLeft*2/3)
+	// Next comes what the work in hand rests on.
+	p.shareOut(g.conclusions, share(conclusionsShare), explanation)
+	p.giveToOutlines(share(outlinesShare))
+	p.giveInputs(g.inputs, share(inputsShare))
 	p.shareOut(g.reports, share(reportsShare), room)
-	p.shareOut(g.landmarks, share(8), leastText)
+	p.giveInTurn(g.briefs, share(briefsShare))
+	if !p.record.isFinished() {
+		p.giveToFiles(min(share(filesShare), p.filesWeight+p.roomLeft*3/4))
+	}
 	for _, x := range g.results {
 		p.includeResult(x)
 	}
 	p.shareOut(g.results, share(resultsShare), maxResult)
-	p.giveInTurn(g.conclusions, room)
-	p.shareOut(g.earlierSkills, share(earlierSkillsShare), room)
-
-	headroom := min(share(100-usualShare), p.roomLeft)
-	p.roomLeft -= headroom
-	p.giveByReply(g.responses, share(earlierTrailShare))
-	p.giveByReply(g.trail, share(trailShare))
-	p.giveInTurn(g.briefs, share(briefsShare))
-	p.giveByReply(g.earlierTrail, share(earlierTrailShare))
-	filesWithin(room, p.roomLeft)
-	if !p.record.isFinished() {
-		p.giveByReply(g.trail, room)
-	}
 
 	// No text stays cut while there is room for it.
-	p.roomLeft += headroom
 	p.shareOut(g.landmarks, room, leastText)
+	p.giveInTurn(g.conclusions, room)
 	p.shareOut(g.reports, room, room)
-	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs)), room, room)
-	return files
+	p.shareOut(g.earlierSkills, share(earlierSkillsShare), room)
+	p.giveByReply(g.responses, share(firstShare/2))
+	p.giveByReply(p.unreported(g.trail), share(trailShare))
+	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs, g.responses)), room, room)
+}
+
+// unreported returns the parts of the trail that no commit or conclusion has since summed up.
+func (p *page) unreported(trail []*part) []*part {
+	return slices.DeleteFunc(slices.Clone(trail), func(x *part) bool {
+		return p.record.turnEnded() || x.line < max(p.requestLine, p.record.state.lastCommit)
+	})
 }
 
 func shownOf(parts []*part) []*part {
-	return slices.DeleteFunc(slices.Clone(parts), func(x *part) bool { return !x.shown })
+	return slices.DeleteFunc(slices.Clone(parts), func(x *part) bool { return !x.shown || x.kind == toolCall })
 }

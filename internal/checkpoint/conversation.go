@@ -26,6 +26,8 @@ type part struct {
 	shown bool
 	// room is for its text, by weight. A call whose result has none gives only the gist of that.
 	room int
+	// withInput takes the place of a call's heading when there is room for its input.
+	withInput string
 	// unread marks what the model has yet to read, and sameAs the line of a later entry with the same text.
 	unread bool
 	sameAs int
@@ -47,7 +49,7 @@ func (p *page) prepare(x *part) {
 	}
 	x.prepared, x.heading = true, x.title
 	if x.about != "" {
-		x.heading += " (" + escapeTags(oneLine(withoutFolder(x.about, p.dir), 300)) + ")"
+		x.heading += " (" + escapeTags(oneLine(withoutFolder(x.about, p.dir), 600)) + ")"
 	}
 	switch {
 	case x.sameAs > 0:
@@ -125,7 +127,8 @@ func (p *page) write(parts []*part) string {
 	for _, x := range parts {
 		text := x.shownText()
 		switch {
-		case !x.shown, x.kind == gap, x.kind == toolCall && x.call.isFolded() && !x.unread:
+		case !x.shown && x.kind == brief: // its call stands for it
+		case !x.shown, x.kind == gap, x.kind == toolCall && x.call.isFolded() && !x.unread && x.withInput == "":
 			left.add(x.entry)
 		case x.inOwnFence():
 			endLines()
@@ -135,10 +138,10 @@ func (p *page) write(parts []*part) string {
 			}
 		case x.kind == toolCall && x.room > 0 && text != "":
 			endOmission()
-			lines.WriteString(x.heading + " →\n" + strings.TrimSuffix(text, "\n") + "\n")
+			lines.WriteString(cmp.Or(x.withInput, x.heading) + " →\n" + strings.TrimSuffix(text, "\n") + "\n")
 		case x.kind == toolCall:
 			endOmission()
-			lines.WriteString(x.heading + x.gist() + "\n")
+			lines.WriteString(cmp.Or(x.withInput, x.heading) + x.gist() + "\n")
 		default:
 			endOmission()
 			lines.WriteString(strings.TrimSuffix(x.heading+": "+text, ": ") + "\n")
@@ -174,7 +177,7 @@ func (o *omission) add(e *entry) {
 	case e.kind == toolCall && e.call.touchesFile():
 		one.changed = []string{withFolder(e.call.target)}
 	case e.kind == toolCall && e.call.isFolded():
-		one.checklist = true
+		one.checklist = e.call.action == session.Checklist
 	case e.kind == toolCall:
 		one.calls, one.bytes = 1, e.size
 	case e.kind == request:

@@ -59,8 +59,8 @@ func lineID(line int) string { return "L" + strconv.Itoa(line) }
 // How much of a session is held while it is read. All are far above what a checkpoint shows.
 const (
 	maxHeldText   = 1 << 20
-	maxHeldResult = 2 * maxResult
 	maxHeldBytes  = 12 << 20
+	maxHeldInputs = 60
 	// Of more than maxEntries, only the newest recentEntries keep their routine calls.
 	maxEntries, recentEntries = 8000, 2000
 	// Of the first openingEntries only routine ones are dropped, as a session's rules are often among them.
@@ -86,16 +86,51 @@ func (e *entry) shorten(limit int) (freed int) {
 func (r *Record) ageLatestCalls() {
 	for _, e := range r.latestCalls {
 		r.heldBytes -= len(e.text)
-		e.call.input = ""
+		e.call.age()
+		r.holdInput(e)
+		e.text = ends(e.text, maxResult)
 		if e.call.touchesFile() {
 			e.text = ""
-		} else if len(e.text) > maxHeldResult {
-			// No more than maxResult of it is shown from now on, so the join of head and foot is never seen.
-			e.text = plain.Head(e.text, maxHeldResult/2) + plain.Foot(e.text, maxHeldResult/2)
 		}
 		r.heldBytes += len(e.text)
 	}
 	r.latestCalls = r.latestCalls[:0]
+	r.releaseInputs()
+}
+
+func (r *Record) holdInput(e *entry) {
+	if e.call.input == "" {
+		return
+	}
+	e.call.isExample = e.succeeded() && !e.call.readOnly
+	for _, earlier := range r.withInputs {
+		if e.call.isExample && earlier.call.sort == e.call.sort {
+			earlier.call.isExample = false
+		}
+	}
+	r.withInputs = append(r.withInputs, e)
+}
+
+// releaseInputs lets go of all inputs but those of the latest calls, and of the examples.
+func (r *Record) releaseInputs() {
+	held := r.withInputs[:0]
+	for i, e := range r.withInputs {
+		wanted := e.call.isExample || r.replies-e.replyIndex < inputsFor
+		if wanted && len(r.withInputs)-i <= maxHeldInputs {
+			held = append(held, e)
+		} else {
+			e.call.input = ""
+		}
+	}
+	r.withInputs = held
+}
+
+// ends returns so many bytes from each end of a long text. No more than that is shown of it, so the join is never seen.
+func ends(text string, size int) string {
+	if len(text) <= 2*size {
+		return text
+	}
+	return plain.Head(text, size) + plain.Foot(text, size)
 }
 
 // evictIfFull frees half of what may be held: routine calls first, then the middles of long texts, then old words.

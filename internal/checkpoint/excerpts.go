@@ -1,286 +1,243 @@
 package checkpoint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"should-compact/internal/names"
 )
 
-// This file writes the files in hand: whole where they are small, and otherwise in ranges around the work.
+// This file writes the files in hand. It ranks their blocks by the attention that the
+// work has lately paid them, and gives the best of those. Of the others it gives an outline.
 
 const (
 	// latestFiles are in hand even when the work on them is over.
 	latestFiles = 5
-	// Any other file is in hand for so many replies after it was last read, or last changed.
-	readFor, changedFor = 100, 200
-	// smallFile is given whole, and of no file is more than maxExcerpt given. Both are in bytes.
-	smallFile, maxExcerpt, maxOutline = 4000, 20_000, 900
-	// The lines that are shown on each side of an edit: at the least, and if there is room.
-	narrowMargin, wideMargin = 3, 20
+	// leastAttention is what a block must have to be given: as much as one look at it, 40 replies ago.
+	leastAttention = 0.2
+	// maxOutline is the most that is said of what a file declares, in bytes.
+	maxOutline = 1500
 )
 
-// filesInHand returns them, the latest first.
-func (r *Record) filesInHand() (inHand []*file) {
-	finished := r.isFinished()
-	for _, f := range slices.Backward(r.files) {
-		age := r.replies - f.reply
-		recent := age <= readFor || f.edited && age <= changedFor
-		if (len(inHand) < latestFiles || recent && !finished) && (f.edited || !r.Pruned[strings.ToLower(f.source)]) {
-			inHand = append(inHand, f)
-		}
-	}
-	return inHand
-}
+// attentionAfter returns what one look is worth so many replies later: half after 10, a third after 20, and so on.
+func attentionAfter(replies int) float64 { return 10 / float64(10+replies) }
 
-// isFinished reports whether the turn is over, with no edit since the last commit.
-func (r *Record) isFinished() bool {
-	uncommitted := slices.ContainsFunc(r.files, func(f *file) bool { return f.edited && f.line > r.state.lastCommit })
-	return r.turnEnded() && r.state.lastCommit > 0 && !uncommitted
-}
-
-// FilesInHand returns the paths whose text a full checkpoint wants from the disk. The agent has read or written each.
-func (r *Record) FilesInHand() (paths []string) {
-	for _, f := range r.filesInHand() {
-		paths = append(paths, f.path)
-	}
-	return paths
-}
-
-// An excerpt is a file in hand, and the lines of it that have been chosen.
+// An excerpt is a file in hand, with what has been chosen of it.
 type excerpt struct {
-	*file
-	title string
-	// complete is set when the file is known to end where its lines do.
-	complete bool
-	quotedFile
-	// outlineRoom is how much may be said of what the other lines define.
+	name, title string
+	// unavailable is set when the disk has no text for it, and unnumbered when its lines may have moved.
+	unavailable, unnumbered bool
+	candidates              []*candidate
+	// outlineRoom is how much may be said of the blocks that are not chosen.
 	outlineRoom int
-	// edits and reads are where the work has been, the latest first.
-	edits, reads []lineRange
-	// definitions are those of the names in play.
-	definitions []lineRange
-	chosen      []bool
-	// weight is what the title and the chosen lines cost, at so much for each byte.
-	weight  int
-	perByte float64
 }
 
-// A quotedFile is a file's text as it may be shown.
-type quotedFile struct {
-	safe  string
-	lines []string
-	// defined has the name that each line defines, if any.
-	defined []string
-	// places has where each written text has been found. The range is empty for one that is not there.
-	places map[string]lineRange
+// A candidate is a block that may be chosen.
+type candidate struct {
+	block
+	of        *excerpt
+	attention float64
+	chosen    bool
 }
 
-func quoteFile(text string) (q quotedFile) {
-	q.safe = exact(strings.ReplaceAll(text, unseen, unseenMark))
-	q.lines = linesOf(q.safe)
-	q.places = map[string]lineRange{}
-	q.defined = make([]string, len(q.lines))
-	for i, line := range q.lines {
-		q.defined[i] = definedBy(line)
+func isChosen(c *candidate) bool      { return c.chosen }
+func byAttention(a, b *candidate) int { return cmp.Compare(b.attention, a.attention) }
+
+// addFiles lists the files in hand, and ranks their blocks. The best block of each of the latest files comes first.
+func (p *page) addFiles() {
+	inUse := p.record.namesInUse()
+	var first, others []*candidate
+	for _, f := range p.record.filesInHand() {
+		if p.unreadStepShows(f) {
+			continue
+		}
+		x := p.excerptOf(f, inUse)
+		for i, c := range slices.SortedStableFunc(slices.Values(x.candidates), byAttention) {
+			if i == 0 && len(p.excerpts) < latestFiles && c.attention > 0 {
+				first = append(first, c)
+			} else if c.attention >= leastAttention {
+				others = append(others, c)
+			}
+		}
+		p.excerpts = append(p.excerpts, x)
 	}
-	return q
+	slices.SortStableFunc(others, byAttention)
+	p.ranked = p.withoutRepeats(append(first, others...))
 }
 
-// placeOf returns the lines that some written text now has, or none.
-func (q quotedFile) placeOf(written string) lineRange {
-	place, known := q.places[written]
-	if !known {
-		place = locate(written, q.safe)
-		q.places[written] = place
-	}
-	return place
+// unreadStepShows reports whether the last step has all of a file as it now is, so that it need not be given twice.
+func (p *page) unreadStepShows(f *file) bool {
+	current := p.Disk == nil || strings.TrimSpace(p.Disk.Files[f.path].Text) == strings.TrimSpace(f.text)
+	return f.reply == p.record.replies && current && (f.readWhole || f.writtenWhole && p.HostKeepsUnread)
 }
 
-// A lineRange is the indexes of some lines, without to.
-type lineRange struct{ from, to int }
-
-func (r lineRange) widened(by int) lineRange { return lineRange{r.from - by, r.to + by} }
-
-// excerpts writes the files in hand within room, the latest last. What the agent is changing has the
-// first claim, in any file, and then what it has read, the latest file first.
-func (p *page) excerpts(room int) string {
-	for i, x := range p.workingFiles {
-		x.chosen, x.weight, x.outlineRoom = make([]bool, len(x.lines)), 0, 0
-		if i < latestFiles && len(x.title) < room {
-			x.weight = len(x.title)
-			room -= x.weight
+// namesInUse returns the code names in what has lately been asked, said, run and written, and the attention of each.
+func (r *Record) namesInUse() map[string]float64 {
+	inUse := map[string]float64{}
+	note := func(text string, reply int) {
+		if age := r.replies - reply; age <= lately {
+			for name := range names.In(text) {
+				inUse[name] = max(inUse[name], attentionAfter(age))
+			}
 		}
 	}
-	latest := p.workingFiles[:min(len(p.workingFiles), latestFiles)]
-	for _, x := range latest {
-		// What has just been written or read is about to be built on.
-		if p.record.replies-x.reply < latestReplies && x.edits == nil {
-			room -= x.take(lineRange{0, len(x.lines)}, room*4/5)
-		}
-		room -= x.take(lineRange{0, len(x.lines)}, min(room/2, smallFile))
-	}
-	for _, x := range p.workingFiles {
-		if outline := x.outline(min(maxOutline, room/10)); outline != "" {
-			x.outlineRoom = len(outline)
-			room -= x.charge(len(outline))
+	for _, e := range r.entries {
+		if e.kind == toolCall {
+			note(e.call.target, e.replyIndex)
+		} else {
+			note(e.text, e.replyIndex)
 		}
 	}
-	for _, x := range p.workingFiles {
-		limit := x.weight + room/5
-		for _, edit := range x.edits {
-			room -= x.take(edit.widened(narrowMargin), limit-x.weight)
+	for _, f := range r.files {
+		for _, s := range f.spots {
+			note(s.written, s.reply)
 		}
 	}
-	for _, x := range p.workingFiles {
-		limit := x.weight + room/5
-		for _, definition := range x.definitions {
-			room -= x.take(definition, limit-x.weight)
-		}
-	}
-	for _, x := range p.workingFiles {
-		limit := min(x.weight+room/3, maxExcerpt)
-		room -= x.take(lineRange{0, len(x.lines)}, min(room, smallFile-x.weight))
-		for _, read := range x.reads {
-			room -= x.take(x.startOf(read, limit-x.weight), min(room, limit-x.weight))
-		}
-	}
-	for _, x := range p.workingFiles {
-		for _, edit := range x.edits {
-			room -= x.take(edit.widened(wideMargin), min(room, maxExcerpt-x.weight))
-		}
-		for _, read := range x.reads {
-			room -= x.take(read, min(room, maxExcerpt-x.weight))
-		}
-	}
-	var texts []string
-	for _, x := range slices.Backward(p.workingFiles) {
-		if x.weight > 0 {
-			texts = append(texts, x.String())
-		}
-	}
-	return section("Files in hand", strings.Join(texts, ""))
+	return inUse
 }
 
-func (p *page) excerptOf(f *file, inPlay map[string]bool) *excerpt {
-	x := &excerpt{file: f, title: "### " + escapeTags(oneLine(withoutFolder(f.path, p.dir), 400))}
+// excerptOf adds up the attention of a file's blocks. Writing to one
+// counts as two looks at it, and using a name that it declares as one.
+func (p *page) excerptOf(f *file, inUse map[string]float64) *excerpt {
+	x := &excerpt{name: oneLine(withoutFolder(f.path, p.dir), 400), unnumbered: f.shifted}
 	text, how := f.text, "as last seen; it may have changed since"
 	if p.Disk != nil {
 		onDisk := p.Disk.Files[f.path]
-		text, how = onDisk.Text, "as it is on the disk now"
-		x.complete = true
-		if onDisk.Problem != "" {
-			how = onDisk.Problem
+		text, how = onDisk.Text, cmp.Or(onDisk.Problem, "as it is on the disk now")
+		x.unavailable, x.unnumbered = onDisk.Problem != "", false
+	}
+	x.title = "### " + escapeTags(x.name) + " (" + how + ")\n"
+	quoted := f.quoted.of(text, quoteFile)
+	for _, b := range quoted.blocks {
+		c := &candidate{block: b, of: x}
+		for _, name := range b.declares {
+			c.attention = max(c.attention, inUse[name])
+		}
+		x.candidates = append(x.candidates, c)
+	}
+	for _, s := range f.spots {
+		attention := attentionAfter(p.record.replies - s.reply)
+		if s.isWrite {
+			attention *= 2
+		}
+		for _, i := range quoted.blocksAt(s) {
+			x.candidates[i].attention += attention
 		}
 	}
-	x.title += " (" + how + ")\n"
-	x.quotedFile = f.quoted.of(text, quoteFile)
-	x.definitions = x.definitionsOf(inPlay)
-	for _, s := range slices.Backward(f.spots) {
-		if s.written == "" {
-			x.reads = append(x.reads, lineRange{s.first - 1, s.last})
-		} else if edit := x.placeOf(s.written); edit.to > edit.from {
-			x.edits = append(x.edits, edit)
-		}
-	}
-	x.perByte = float64(p.weigh(text)) / float64(max(len(text), 1))
 	return x
 }
 
-// unseenMark is [unseen] in a form that survives the removal of control characters.
-const unseenMark = "\uFFFF\n"
-
-// locate finds the lines that an edit wrote. After a formatter or a later edit, one of them has to do.
-func locate(written, text string) lineRange {
-	const telling = 20 // a shorter line is found in many places
-	at, before := strings.Index(text, written), -1
-	for line := range strings.Lines(written) {
-		before++
-		if line = strings.TrimSpace(line); at < 0 && len(line) >= telling {
-			at = strings.Index(text, line)
+// withoutRepeats drops each block whose every line is in an earlier one, a request or a plan.
+func (p *page) withoutRepeats(ranked []*candidate) []*candidate {
+	given := map[string]bool{"": true}
+	note := func(text string) (isNew bool) {
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(line)
+			isNew = isNew || !given[line]
+			given[line] = true
 		}
-		if at >= 0 {
-			break
+		return isNew
+	}
+	for _, x := range p.conversation {
+		if x.kind == request || x.kind == plan {
+			note(x.text)
 		}
 	}
-	if at < 0 {
-		return lineRange{}
-	}
-	from := strings.Count(text[:at], "\n") - before
-	return lineRange{from, from + strings.Count(written, "\n") + 1}
+	return slices.DeleteFunc(ranked, func(c *candidate) bool { return !note(c.text) && len(c.text) >= leastBlock })
 }
 
-// rangeBytes is what a range costs besides its lines.
-const rangeBytes = len("lines 100-200:\n```\n```\n")
-
-// startOf returns as much of a range as fits in room, up to a blank line, or nothing if that would be a scrap.
-func (x *excerpt) startOf(r lineRange, room int) lineRange {
-	const scrap = 1000 // bytes
-	bytes, end := 0, r.from
-	for i := max(r.from, 0); i < min(r.to, len(x.lines)); i++ {
-		if !x.chosen[i] {
-			bytes += len(x.lines[i])
-		}
-		if int(float64(bytes+rangeBytes+len(x.title))*x.perByte) > room {
-			return lineRange{r.from, end}
-		}
-		if bytes >= scrap && strings.TrimSpace(x.lines[i]) == "" {
-			end = i
-		}
-	}
-	return r
-}
-
-// take chooses some lines if they fit in room, and returns what that cost.
-func (x *excerpt) take(r lineRange, room int) (cost int) {
-	from, to := max(r.from, 0), min(r.to, len(x.lines))
-	// A gap of a few lines costs more than they do.
-	const smallGap = 4
-	if from < to && slices.Contains(x.chosen[max(from-smallGap, 0):from], true) {
-		from = max(from-smallGap, 0)
-	}
-	if from < to && slices.Contains(x.chosen[to:min(to+smallGap, len(x.lines))], true) {
-		to = min(to+smallGap, len(x.lines))
-	}
-	bytes := 0
-	for i := from; i < to; i++ {
-		if !x.chosen[i] && x.lines[i] != unseenMark {
-			bytes += len(x.lines[i])
-		}
-	}
-	cost = int(float64(bytes)*x.perByte) + rangeBytes
-	if bytes == 0 || cost > room || x.weight == 0 && cost+len(x.title) > room {
-		return 0
-	}
-	for i := from; i < to; i++ {
-		x.chosen[i] = x.lines[i] != unseenMark
-	}
-	return x.charge(cost)
-}
-
-// charge adds to an excerpt's weight, and returns by how much. The first thing that it shows pays for the title.
-func (x *excerpt) charge(cost int) int {
-	if x.weight == 0 {
-		cost += len(x.title)
-	}
-	x.weight += cost
-	return cost
-}
-
-func (x *excerpt) String() string {
-	if !slices.Contains(x.chosen, false) && x.complete && len(x.lines) > 0 {
-		return x.title + "all of it:\n" + fenced(strings.Join(x.lines, ""))
-	}
-	var text strings.Builder
-	for from := 0; from < len(x.lines); from++ {
-		if !x.chosen[from] {
+// giveToFiles chooses blocks in their order, until the files have limit in all.
+func (p *page) giveToFiles(limit int) {
+	for _, c := range p.ranked {
+		if c.chosen {
 			continue
 		}
-		to := from + 1
-		for to < len(x.lines) && x.chosen[to] {
-			to++
+		cost := p.weigh(c.text) + len("lines 1-99:\n")
+		if !slices.ContainsFunc(c.of.candidates, isChosen) {
+			cost += len(c.of.title)
 		}
-		fmt.Fprintf(&text, "lines %d-%d:\n%s", from+1, to, fenced(strings.Join(x.lines[from:to], "")))
-		from = to
+		switch {
+		case cost <= min(limit-p.filesWeight, p.roomLeft):
+			c.chosen = true
+			p.filesWeight += cost
+			p.roomLeft -= cost
+		case cost <= longestBlock: // what is left would only go to scraps
+			return
+		}
 	}
-	return x.title + text.String() + x.outline(x.outlineRoom)
+}
+
+// giveToOutlines gives up to limit to the outlines, the latest file first.
+func (p *page) giveToOutlines(limit int) {
+	limit = min(limit, p.roomLeft)
+	for _, x := range p.excerpts {
+		x.outlineRoom = len(x.outline(min(maxOutline, limit)))
+		limit -= x.outlineRoom
+		p.roomLeft -= x.outlineRoom
+	}
+}
+
+// outline returns a line of at most limit bytes, or "". It names what is
+// declared in the blocks that the agent has looked at and that are not chosen.
+func (x *excerpt) outline(limit int) string {
+	var listed []string
+	limit -= len(x.name + ":\n")
+	for _, c := range slices.SortedStableFunc(slices.Values(x.candidates), byAttention) {
+		for _, name := range c.declares {
+			if c.attention > 0 && !c.chosen && len(name) < limit && !slices.Contains(listed, name) {
+				listed = append(listed, name)
+				limit -= len(" " + name)
+			}
+		}
+	}
+	if listed == nil {
+		return ""
+	}
+	return x.name + ": " + strings.Join(listed, " ") + "\n"
+}
+
+const outlinesTitle = "### Some names that files declare, in lines that were seen and are not given here\n"
+
+// writeFiles returns the outlines and the files, the latest last.
+func (p *page) writeFiles() string {
+	var outlines, texts string
+	for i, x := range slices.Backward(p.excerpts) {
+		outlines += x.outline(x.outlineRoom)
+		if ranges := x.ranges(p.Disk != nil); ranges != "" || x.unavailable && i < latestFiles {
+			texts += x.title + ranges
+		}
+	}
+	if outlines != "" {
+		outlines = outlinesTitle + fenced(outlines)
+	}
+	return outlines + texts
+}
+
+// ranges writes the chosen blocks, and joins those that meet. complete says that the blocks are all of the file.
+func (x *excerpt) ranges(complete bool) (text string) {
+	var runs []block
+	for _, c := range x.candidates {
+		last := len(runs) - 1
+		switch {
+		case !c.chosen:
+			complete = false
+		case last >= 0 && runs[last].last+1 == c.first:
+			runs[last].last = c.last
+			runs[last].text += c.text
+		default:
+			runs = append(runs, c.block)
+		}
+	}
+	for _, run := range runs {
+		place := fmt.Sprintf("lines %d-%d", run.first, run.last)
+		if complete {
+			place = "all of it"
+		} else if x.unnumbered {
+			place = "a part"
+		}
+		text += place + ":\n" + fenced(run.text)
+	}
+	return text
 }

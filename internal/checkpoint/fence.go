@@ -74,8 +74,12 @@ func cutMiddle(text string, size, limit int, id string) string {
 	head, foot := plain.Head(text, keep*2/3), plain.Foot(text, keep/3)
 	if end := strings.LastIndexByte(head, '\n'); end > len(head)/2 {
 		head = head[:end]
+	} else if end := strings.LastIndexByte(head, ' '); end > len(head)/2 {
+		head = head[:end]
 	}
 	if start := strings.IndexByte(foot, '\n'); start >= 0 && start < len(foot)/2 {
+		foot = foot[start+1:]
+	} else if start := strings.IndexByte(foot, ' '); start >= 0 && start < len(foot)/2 {
 		foot = foot[start+1:]
 	}
 	left := bytesOf(max(size, len(text)) - len(head) - len(foot))

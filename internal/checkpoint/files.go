@@ -41,11 +41,14 @@ type file struct {
 	quoted memo[quotedFile]
 }
 
-// A spot is some lines that were shown, counting from 1, or else the text that an edit wrote.
+// A spot is what a reply saw or wrote: some lines, counting from 1, or else a text that holds the written lines.
 type spot struct {
-	first, last int
-	written     string
+	reply, first, last int
+	written            string
+	isWrite            bool
 }
+
+func writing(text string) spot { return spot{written: text, isWrite: true} }
 
 // isAt reports whether a path, which may be relative, names the file.
 func (f *file) isAt(path string) bool { return f.path == path || endsInPath(f.path, path) }
@@ -53,7 +56,7 @@ func (f *file) isAt(path string) bool { return f.path == path || endsInPath(f.pa
 // touch returns a file, which becomes the latest.
 func (fs *files) touch(path string, reply, line int, when time.Time) *file {
 	f := &file{path: path}
-	if at := slices.IndexFunc(*fs, func(f *file) bool { return f.isAt(path) }); at >= 0 {
+	if at := slices.IndexFunc(*fs, func(f *file) bool { return f.isAt(path) || endsInPath(path, f.path) }); at >= 0 {
 		f = (*fs)[at]
 		*fs = slices.Delete(*fs, at, at+1)
 	}
@@ -73,21 +76,59 @@ func (fs *files) forget(changed func(*file) bool) {
 }
 
 func (fs *files) addCall(call *session.Call, effect shell.Effect, reply int, when time.Time) {
+	touch := func(path string) *file { return fs.touch(path, reply, call.Line, when) }
 	switch {
-	case effect.Did&shell.Discard != 0:
-		fs.forget(func(f *file) bool { return f.edited })
-	case effect.Files != nil:
-		fs.forget(func(f *file) bool { return slices.ContainsFunc(effect.Files, f.isAt) })
+	case call.Action == session.Shell:
+		fs.addCommand(call, effect, touch)
 	case call.Outcome != session.Done || call.Target == "" || call.Media: // it showed and changed no text
 	case call.Action == session.Read:
-		f := fs.touch(call.Target, reply, call.Line, when)
+		f := touch(call.Target)
 		f.show(call.Content, call.FirstLine, !call.Partial)
 		f.source, f.readWhole = call.ID, !call.Partial && !call.Repeat
 	case call.Changes() || call.Action == session.DraftPlan:
 		for _, path := range append([]string{call.Target}, call.Files...) {
-			fs.touch(path, reply, call.Line, when).change(call)
+			touch(path).change(call)
 		}
 	}
+}
+
+// addCommand follows the files that a command line writes or prints.
+func (fs *files) addCommand(call *session.Call, effect shell.Effect, touch func(path string) *file) {
+	if effect.Did&shell.Discard != 0 {
+		fs.forget(func(f *file) bool { return f.edited })
+	}
+	// A script does not say which files it saves, but it has to name them.
+	for _, f := range slices.Clone(*fs) {
+		if effect.Tried&shell.Write != 0 && effect.Files == nil && strings.Contains(call.Target, withFolder(f.path)) {
+			touch(f.path).addSpot(writing(call.Target))
+			f.forgetLines(call.Target)
+			f.shifted = true
+		}
+	}
+	for _, path := range effect.Files {
+		if effect.Did&shell.Write == 0 { // it failed, before or after writing
+			fs.forget(func(f *file) bool { return f.isAt(path) })
+			continue
+		}
+		f := touch(path)
+		f.addSpot(writing(call.Target))
+		f.text, f.edited = "", true
+	}
+	for _, view := range effect.Views {
+		f := touch(view.Path)
+		f.source = call.ID
+		if view.Text == "" || call.Saved {
+			f.addSpot(spot{first: view.First, last: view.Last})
+			continue
+		}
+		f.readWhole = view.First == 1 && view.Last == shell.ToEnd
+		f.show(view.Text, view.First, f.readWhole)
+	}
+}
+
+func (f *file) addSpot(s spot) {
+	s.reply = f.reply
+	f.spots = appendCapped(f.spots, s, maxSpots)
 }
 
 func (fs *files) addAttachment(a session.Attachment, reply int, when time.Time) {
@@ -95,6 +136,7 @@ func (fs *files) addAttachment(a session.Attachment, reply int, when time.Time) 
 		fs.touch(a.Name, reply, 0, when).show(a.Text, 1, true)
 	} else if at := slices.IndexFunc(*fs, func(f *file) bool { return f.path == a.Name }); at >= 0 {
 		text, first := host.NumberedLines(a.Text)
+		(*fs)[at].writtenWhole = false
 		(*fs)[at].show(text, first, true)
 	}
 }
@@ -105,13 +147,10 @@ func (f *file) show(text string, first int, replacesAll bool) {
 		return
 	}
 	shown := linesOf(text)
-	f.spots = appendCapped(f.spots, spot{first: first, last: first + len(shown) - 1}, maxSpots)
-	var lines []string
-	if !replacesAll && !f.shifted {
-		lines = linesOf(f.text)
-	}
-	if disagree(lines[min(max(first-1, 0), len(lines)):], shown) {
-		lines = nil
+	f.addSpot(spot{first: first, last: first + len(shown) - 1, isWrite: f.writtenWhole})
+	lines := linesOf(f.text)
+	if replacesAll || f.shifted || disagree(lines[min(max(first-1, 0), len(lines)):], shown) {
+		lines = nil // what was known is out of date, or out of place
 	}
 	f.text, f.shifted = "", false
 	if len(text)+first*len(unseen) > maxFileBytes {
@@ -140,11 +179,12 @@ func (f *file) change(call *session.Call) {
 		f.text = ""
 	}
 	for _, r := range call.Replacements {
-		f.spots = appendCapped(f.spots, spot{written: r.New}, maxSpots)
+		f.addSpot(writing(r.New))
 		switch {
 		case !strings.Contains(f.text, r.Old):
 			f.forgetLines(r.Old)
-			f.shifted = f.shifted || strings.Count(r.Old, "\n") != strings.Count(r.New, "\n")
+			f.text += unseen + r.New + "\n"
+			f.shifted = true
 		case r.All:
 			f.text = strings.ReplaceAll(f.text, r.Old, r.New)
 		default:
@@ -172,4 +212,31 @@ func linesOf(text string) []string {
 		lines[last] += "\n"
 	}
 	return lines
+}
+
+// filesInHand returns the files that a checkpoint may quote, the latest first.
+func (r *Record) filesInHand() (inHand []*file) {
+	for _, f := range slices.Backward(r.files) {
+		if f.edited || !r.Pruned[strings.ToLower(f.source)] {
+			inHand = append(inHand, f)
+		}
+	}
+	if r.isFinished() {
+		return inHand[:min(len(inHand), latestFiles)]
+	}
+	return inHand
+}
+
+// isFinished reports whether the turn is over, with no edit since the last commit.
+func (r *Record) isFinished() bool {
+	uncommitted := slices.ContainsFunc(r.files, func(f *file) bool { return f.edited && f.line > r.state.lastCommit })
+	return r.turnEnded() && r.state.lastCommit > 0 && !uncommitted
+}
+
+// FilesInHand returns the paths whose text a full checkpoint wants from the disk. The agent has read or written each.
+func (r *Record) FilesInHand() (paths []string) {
+	for _, f := range r.filesInHand() {
+		paths = append(paths, f.path)
+	}
+	return paths
 }

@@ -41,7 +41,11 @@ type page struct {
 	// roomLeft is the room that has yet to be given out.
 	roomLeft int
 
-	workingFiles                                    []*excerpt
+	// ranked are the blocks of the excerpts, the best first, and filesWeight is what those that are chosen take.
+	excerpts    []*excerpt
+	ranked      []*candidate
+	filesWeight int
+
 	pins, rules, carried, conversation, tasks, jobs []*part
 	// requestLine is where the turn in hand began.
 	requestLine int
@@ -89,22 +93,11 @@ func (r *Record) newPage(options Options) *page {
 		p.dir = options.Disk.Dir
 	}
 	p.addConversation()
-	inPlay := r.namesInPlay()
-	for _, f := range r.filesInHand() {
-		if known := p.Disk != nil || f.text != ""; known && !p.unreadStepShows(f) {
-			p.workingFiles = append(p.workingFiles, p.excerptOf(f, inPlay))
-		}
-	}
+	p.addFiles()
 	p.addRules()
 	p.addInherited()
 	p.tasks, p.jobs = partsOf(r.state.taskEntries()), partsOf(r.state.jobEntries())
 	return p
-}
-
-// unreadStepShows reports whether the last step has all of a file as it now is, so that it need not be given twice.
-func (p *page) unreadStepShows(f *file) bool {
-	current := p.Disk == nil || strings.TrimSpace(p.Disk.Files[f.path].Text) == strings.TrimSpace(f.text)
-	return f.reply == p.record.replies && current && (f.readWhole || f.writtenWhole && p.HostKeepsUnread)
 }
 
 func partsOf(entries []*entry) (parts []*part) {
@@ -231,14 +224,19 @@ func withoutFiles(checkpoint string) string {
 // layOut shares out some room, and writes all that stands within the frame.
 func (p *page) layOut(room int) string {
 	for _, x := range slices.Concat(p.pins, p.rules, p.carried, p.conversation, p.tasks, p.jobs) {
-		x.shown, x.room = false, 0
+		x.shown, x.room, x.withInput = false, 0, ""
 	}
+	for _, c := range p.ranked {
+		c.chosen = false
+	}
+	p.filesWeight = 0
 	overview := ""
 	for most := 96; most >= 3 && (overview == "" || len(overview) > room/8); most /= 2 {
 		overview = p.overview(most)
 	}
 	p.roomLeft = room - len(overview)
-	return p.shareOutRoom(room) +
+	p.shareOutRoom(room)
+	return section("Files in hand", p.writeFiles()) +
 		section("Pinned facts, which the user or you chose to keep", p.write(p.pins)) +
 		section("Rules and skills", p.write(p.rules)) +
 		section("Before this transcript", p.write(p.carried)) +

@@ -152,3 +152,28 @@ func TestAVeryLongSessionKeepsItsOpeningAndItsEnd(t *testing.T) {
 		t.Errorf("%d entries are held", len(r.entries))
 	}
 }
+
+func TestTheLatestCallsAndTheLastThatWorkedOfEachSortKeepTheirInput(t *testing.T) {
+	query := func(name string) string {
+		return "psql shop <<'E'\nselect " + strings.Repeat("some_column, ", 20) + name + "\n  from carts;\nE"
+	}
+	transcript := tt.New(50_000).Prompt("Look into it.").Bash(query("earlier"), "1").Bash(query("worked"), "1").
+		Call("Bash", tt.Object{"command": query("mistyped")}).Error("Exit code 1")
+	search := "grep -n '" + strings.Repeat("one|", 50) + "another' *.go"
+	text := full(t, worked(transcript, 10).Bash(search, "a.go:1:one").Say("Done."))
+	inOrder(t, text, query("worked"), search)
+	absent(t, text, "earlier\n", "mistyped")
+}
+
+func TestTheTrailOfFinishedWorkGivesWayToThatOfTheWorkInHand(t *testing.T) {
+	finished := worked(tt.New(50_000).Prompt("Mend the parts."), 70).Commit().Say("All are mended.").Prompt("Thanks.")
+	absent(t, full(t, finished), "Edited p/part20.go")
+	inOrder(t, full(t, worked(tt.New(50_000).Prompt("Mend the parts."), 70)), "Edited p/part20.go")
+}
+
+func TestACutFallsBetweenWords(t *testing.T) {
+	got := cutMiddle(strings.Repeat("several words ", 100), 0, 100, "m1")
+	if want := "several words several words several\n[1.4 KB left out here: id m1]\nseveral words "; got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -61,8 +61,9 @@ func (p *page) inventory() (v Inventory) {
 			v.Calls.LeftOut += x.omitted.calls
 		}
 	}
-	for _, f := range p.workingFiles {
-		v.Files.add(slices.Contains(f.chosen, true), !slices.Contains(f.chosen, false))
+	for _, x := range p.excerpts {
+		isLeftOut := func(c *candidate) bool { return !c.chosen }
+		v.Files.add(slices.ContainsFunc(x.candidates, isChosen), !slices.ContainsFunc(x.candidates, isLeftOut))
 	}
 	return v
 }

@@ -50,7 +50,7 @@ func (p *page) overview(most int) string {
 		title += fmt.Sprintf(" (the %d before these are left out)", left)
 	}
 	list(title, byFolder(edited[left:], p.dir), most)
-	list("The latest run of each check, oldest first", s.checkLines(most/8), most)
+	list("The latest run of each check, oldest first", s.checkLines(most/16), most)
 	if s.planning {
 		add("Plan mode is on: change nothing but the plan until the user approves it.")
 	}
@@ -141,9 +141,9 @@ func (s *state) outcomeOf(c check) string {
 
 // label gives a task's state, and its ID if the host knows it by one.
 func (t task) label() string {
-	state := "to do"
+	state := "pending"
 	if t.State == session.Started {
-		state = "started"
+		state = "in_progress"
 	}
 	if t.numbered {
 		return state + ", id " + oneLine(t.ID, 40)

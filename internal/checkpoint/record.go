@@ -33,6 +33,8 @@ type Record struct {
 	replies     int
 	lastReply   session.Step
 	latestCalls []*entry
+	// withInputs are the earlier calls whose input is still held.
+	withInputs []*entry
 	// interrupted is set from an interrupt until the next reply or request.
 	interrupted bool
 	// messages counts the prompts and replies since the last compaction. compacted is set until the
@@ -86,7 +88,7 @@ func (r *Record) Add(step session.Step) bool {
 func (r *Record) AddDelegated(step session.Step) bool {
 	for i := range step.Calls {
 		call := &step.Calls[i]
-		for _, path := range changedBy(call, effectOf(call)) {
+		for _, path := range changedBy(call, effectOf(call, step.Dir)) {
 			r.state.edited.addDelegated(path)
 			r.files.forget(func(f *file) bool { return f.isAt(path) && !f.seenAt.After(step.Time) })
 		}
@@ -172,7 +174,7 @@ func (r *Record) addReply(step *session.Step) {
 	discards := false
 	for i := range step.Calls {
 		call := &step.Calls[i]
-		effect := effectOf(call)
+		effect := effectOf(call, r.state.dir)
 		r.addCall(call, effect)
 		r.state.addCall(call, effect)
 		r.files.addCall(call, effect, r.replies, step.Time)
@@ -185,13 +187,20 @@ func (r *Record) addReply(step *session.Step) {
 	}
 }
 
-// effectOf returns what a command did, and nothing for any other call.
-func effectOf(call *session.Call) shell.Effect {
+// effectOf returns what a command did that began in a folder, and nothing for any other call.
+func effectOf(call *session.Call, dir string) shell.Effect {
 	finished := call.Outcome == session.Done || call.Outcome == session.Failed
 	if call.Action != session.Shell || !finished || call.Background != "" || call.Starts.Kind != "" {
 		return shell.Effect{}
 	}
-	return shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
+	effect := shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
+	for i, path := range effect.Files {
+		effect.Files[i] = shell.Join(dir, path)
+	}
+	for i, view := range effect.Views {
+		effect.Views[i].Path = shell.Join(dir, view.Path)
+	}
+	return effect
 }
 
 // changedBy returns the files that a call is known to have changed.
@@ -221,7 +230,8 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 		following.kind, following.title, following.text = report, "A subagent's report", e.text
 	}
 	if call.Brief != "" && call.Outcome == session.Done {
-		r.hold(&entry{kind: brief, line: call.Line, title: "The agent's brief to that subagent", text: call.Brief})
+		const title = "The agent's brief to a subagent"
+		r.hold(&entry{kind: brief, line: call.Line, title: title, about: call.Target, text: call.Brief})
 	}
 	if following.text != "" {
 		r.hold(&following)
@@ -234,9 +244,10 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 // addResponse keeps the user's answer to a question, or their refusal of a call.
 func (r *Record) addResponse(call *session.Call) {
 	e := &entry{kind: request, line: call.Line, id: call.ID, text: call.Said}
-	e.title, e.words = "The user, answering that", &Words{Occasion: "asked", About: oneLine(call.Target, 240)}
+	e.title, e.about = "The user, answering the agent's question", call.Target
+	e.words = &Words{Occasion: "asked", About: oneLine(call.Target, 240)}
 	if call.Outcome == session.Denied {
-		e.title = "The user, refusing that call"
+		e.title, e.about = "The user, refusing a call", describe(call)
 		e.words = &Words{Correction: true, Occasion: "refusing a call", About: describe(call)}
 	}
 	if call.Said == "" {

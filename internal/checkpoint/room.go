@@ -103,3 +103,20 @@ func (x *part) trailRoom(left int) int {
 		return 0
 	}
 }
+
+// giveInputs gives up to limit to some calls, each of which then shows its input in place of its heading.
+func (p *page) giveInputs(parts []*part, limit int) {
+	limit = min(limit, p.roomLeft)
+	for _, x := range parts {
+		cost := p.costAt(x, 0)
+		heading := lineID(x.line) + " " + x.call.headingWithInput(p.dir, lineID(x.line))
+		extra := p.weigh(heading) - len(x.heading)
+		if cost+extra > limit {
+			return
+		}
+		p.give(x, 0)
+		x.withInput = heading
+		p.roomLeft -= extra
+		limit -= cost + extra
+	}
+}

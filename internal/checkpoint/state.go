@@ -284,7 +284,8 @@ func (e *editedFiles) list() (items []Item) {
 	return items
 }
 
-// endsInPath reports whether a full path could be the file that a shell names by a relative one.
+// endsInPath reports whether a full path could be the file that a shell names from its folder, or from home.
 func endsInPath(full, relative string) bool {
-	return strings.HasSuffix(strings.ReplaceAll(full, `\`, "/"), "/"+strings.TrimPrefix(relative, "./"))
+	relative = strings.TrimPrefix(strings.TrimPrefix(relative, "./"), "~/")
+	return strings.HasSuffix(strings.ReplaceAll(full, `\`, "/"), "/"+relative)
 }
