@@ -39,6 +39,9 @@ type assembler struct {
 	emitted int
 	// scheduleFired is set from the client's note of that until the prompt.
 	scheduleFired bool
+	// version is that of the client that wrote the latest record, and queue has the messages that wait in it.
+	version string
+	queue   [][]block
 }
 
 type result struct {
@@ -67,7 +70,10 @@ func (a *assembler) add(r *record) {
 	if rewinds != 0 {
 		a.rewind(rewinds, r)
 	}
+	a.version = cmp.Or(r.version, a.version)
 	switch r.kind {
+	case queueKind:
+		a.queued(r)
 	case "assistant":
 		a.assistant(r)
 	case "user":

@@ -131,6 +131,8 @@ func classifyText(text string) speech {
 		return speech{makesStep: true, kind: session.Interrupt}
 	case strings.HasPrefix(text, "<task-notification>"):
 		return notifications(text)
+	case strings.HasPrefix(text, "<agent-notification>"): // an earlier form of that
+		return notifications(strings.NewReplacer("<agent-", "<task-", "</agent-", "</task-").Replace(text))
 	case strings.HasPrefix(text, "<command-"):
 		return command(text)
 	}
