@@ -35,7 +35,9 @@ func (s *script) classify(words []string, depth int) Kind {
 		return classifyGit(args)
 	case slices.Contains(shells, name):
 		if at := slices.IndexFunc(args, isInlineFlag); at >= 0 {
+			outerDir := s.dir
 			s.addLine(strings.Join(args[at+1:], " "), depth+1)
+			s.dir = outerDir
 			return 0
 		}
 		return s.wrapped(args, depth)

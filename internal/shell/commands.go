@@ -113,3 +113,28 @@ func actsOutward(command []string) bool {
 		return slices.Contains(remoteVerbs, verb)
 	})
 }
+
+// Covers reports whether one of [Effect.Checks] runs all that another does: the other
+// is the same but for naming a test in its file, a file in its folder, or a filter.
+func Covers(wider, narrower string) bool {
+	wider, folder, _ := strings.Cut(wider, InFolder)
+	narrower, otherFolder, _ := strings.Cut(narrower, InFolder)
+	if folder != otherFolder {
+		return false
+	}
+	if tree, found := strings.CutSuffix(wider, "/..."); found { // as Go names a folder and all within it
+		rest, within := strings.CutPrefix(narrower, tree+"/")
+		_, flags, _ := strings.Cut(rest, " ")
+		return within && (flags == "" || isFilter(flags))
+	}
+	rest, found := strings.CutPrefix(narrower, wider)
+	inFolder := strings.HasSuffix(wider, "/") && !strings.HasPrefix(wider, "go ")
+	isPart := (inFolder || strings.HasPrefix(rest, "::")) && !strings.Contains(rest, " ")
+	return found && (rest == "" || isPart || strings.HasPrefix(rest, " ") && isFilter(rest[1:]))
+}
+
+// isFilter reports whether some arguments only choose tests by their names.
+func isFilter(args string) bool {
+	flag, pattern, _ := strings.Cut(args, " ")
+	return slices.Contains([]string{"-run", "-k", "--grep", "--filter"}, flag) && !strings.Contains(pattern, " -")
+}

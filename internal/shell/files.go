@@ -66,33 +66,64 @@ func (s *script) addPrintings(words []string) {
 	}
 }
 
-// isUnfollowed reports whether an argument is a flag, a scratch file, or a name that the shell has yet to expand.
+// isUnfollowed reports whether an argument is a flag, no lasting file, or a name that the shell has yet to expand.
 func (s *script) isUnfollowed(arg string) bool {
-	return strings.HasPrefix(arg, "-") || isScratch(arg) || strings.ContainsAny(Join(s.dir, arg), "$*?{")
+	name := Join(s.dir, arg)
+	isLive := strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")
+	isEscaped := strings.Contains(name, `\ `) || strings.Contains(name, `\[`) || strings.Contains(name, `\(`)
+	return strings.HasPrefix(arg, "-") || isScratch(arg) || isLive || isEscaped || strings.ContainsAny(name, "$*?{")
 }
 
 // viewsIn returns the views among some printings. One gets its text if it stands alone between labels.
 func viewsIn(printings []printing, output string) (views []View) {
-	rest, alone := "\n"+output+"\n", true
+	sections := splitAtLabels(printings, output)
+	isLabel := func(i int) bool { return i < 0 || i == len(printings) || printings[i].label != "" }
+	labelsPassed := 0
 	for i, p := range printings {
 		if p.label != "" {
-			_, rest, alone = strings.Cut(rest, "\n"+p.label+"\n")
-			rest = "\n" + rest
+			labelsPassed++
+		}
+		if p.view.Path == "" {
 			continue
 		}
-		text, ends := rest, i+1 == len(printings)
-		if !ends && printings[i+1].label != "" {
-			text, _, ends = strings.Cut(rest, "\n"+printings[i+1].label+"\n")
+		if sections != nil && isLabel(i-1) && isLabel(i+1) && !isComplaint(sections[labelsPassed], p.view.Path) {
+			p.view.Text = sections[labelsPassed]
 		}
-		if alone && ends {
-			p.view.Text = strings.TrimSuffix(strings.TrimPrefix(text, "\n"), "\n")
-		}
-		alone = false
-		if p.view.Path != "" {
-			views = append(views, p.view)
-		}
+		views = append(views, p.view)
 	}
 	return views
+}
+
+// splitAtLabels returns the output before, between and after the labels. It returns
+// nil if one is missing, or if a line of a file could be taken for one.
+func splitAtLabels(printings []printing, output string) (sections []string) {
+	var labels []string
+	for _, p := range printings {
+		if p.label != "" {
+			labels = append(labels, p.label)
+		}
+	}
+	start, end := 0, 0
+	for line := range strings.Lines(output) {
+		text := strings.TrimRight(line, "\r\n")
+		if slices.Contains(labels, text) {
+			if len(sections) == len(labels) || labels[len(sections)] != text {
+				return nil
+			}
+			sections = append(sections, strings.TrimSuffix(output[start:end], "\n"))
+			start = end + len(line)
+		}
+		end += len(line)
+	}
+	if len(sections) < len(labels) {
+		return nil
+	}
+	return append(sections, output[start:])
+}
+
+// isComplaint reports whether a text is a program's one line about a file, as in "cat: a: Permission denied".
+func isComplaint(text, file string) bool {
+	return strings.Contains(text, ": ") && strings.Contains(text, path.Base(file)) && strings.Count(text, "\n") == 0
 }
 
 // printedBy returns the lines that a program prints of its files, and the arguments that name those.
@@ -143,6 +174,9 @@ func Join(dir, name string) string {
 	}
 	if !hasDrive(name) && strings.IndexAny(name, `/\~$`) != 0 {
 		name = dir + "/" + name
+	}
+	if strings.Contains(name, "$") || strings.HasPrefix(name, "~/..") {
+		return name // a ".." must not cancel what is not known
 	}
 	if onWindows && hasDrive(name) {
 		return strings.ReplaceAll(path.Clean(strings.ReplaceAll(name, `\`, "/")), "/", `\`)

@@ -191,6 +191,10 @@ func TestViews(t *testing.T) {
 		"ssh box cat a.go":                  {},
 		"docker exec app sh -c 'cat a.go'":  {},
 		"cd $TREE && cat a.go":              {},
+		`cd "$D" && cat ../.env`:            {},
+		`cat my\ file`:                      {},
+		"cat /proc/self/status":             {},
+		"bash -c 'cd web && ls'; cat a":     {[]View{{"a", 1, ToEnd, ""}}, false},
 		"cat -n a.go":                       {},
 		"head -c 300 a.go":                  {},
 		"sed -n '/^func/,/^}/p' a.go":       {},
@@ -213,6 +217,8 @@ func TestAViewHasItsTextOnlyWhereThatIsCertain(t *testing.T) {
 		{"cat a", "one\n\ntwo", []string{"one\n\ntwo"}},
 		{"cat a; echo ---; head -1 b", "one\n---\ntwo", []string{"one", "two"}},
 		{"ls; echo '== a =='; cat a", "a\nb\n== a ==\none", []string{"one"}},
+		{"cat a; echo ---; cat b", "---\ntitle: A\n---\none\n---\ntwo", []string{"", ""}},
+		{"cat a.md; echo done", "cat: a.md: No such file or directory\ndone", []string{""}},
 		{"cat a b", "one\ntwo", []string{"", ""}},
 		{"cat a; git status", "one\nclean", []string{""}},
 		{"cat a; echo $HOME; cat b", "one\n/home/dev\ntwo", []string{"", ""}},
@@ -233,6 +239,30 @@ func TestPurpose(t *testing.T) {
 	} {
 		if got := Read(line, "", false).Purpose; got != want {
 			t.Errorf("%s: got %q", line, got)
+		}
+	}
+}
+
+func TestCovers(t *testing.T) {
+	for _, test := range []struct {
+		wider, narrower string
+		want            bool
+	}{
+		{"pytest tests/", "pytest tests/test_tax.py::test_rate", true},
+		{"pytest tests/test_tax.py", "pytest tests/test_tax.py::test_rate", true},
+		{"go test ./...", "go test ./tax -run TestRate", true},
+		{"go test ./tax", "go test ./tax -run TestRate", true},
+		{"go test ./tax", "go test ./tax/rates", false},
+		{"go test ./tax/", "go test ./tax/rates", false},
+		{"go test ./cart/...", "go test ./tax", false},
+		{"go test ./...", "go test ./tax -race", false},
+		{"go test ./...", "go test ./tax -run TestRate -tags slow", false},
+		{"npm test", "npm test -- e2e", false},
+		{"pytest tests/test_tax.py::test_rate", "pytest tests/", false},
+		{"go test ./...", "go test ./tax" + InFolder + "tools", false},
+	} {
+		if got := Covers(test.wider, test.narrower); got != test.want {
+			t.Errorf("%+v", test)
 		}
 	}
 }
