@@ -55,9 +55,18 @@ func quoteFile(text string) quotedFile {
 			}
 			size += len(lines[to])
 		}
-		q.addBlock(from+1, lines[from:to], slices.Concat(declared[from:to]...))
+		if slices.ContainsFunc(lines[from:to], hasWord) {
+			q.addBlock(from+1, lines[from:to], slices.Concat(declared[from:to]...))
+		} else if last := len(q.blocks) - 1; last >= 0 && q.blocks[last].last == from {
+			q.blocks[last].last = to
+			q.blocks[last].text += strings.Join(lines[from:to], "")
+		}
 	}
 	return q
+}
+
+func hasWord(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 // endsBlock reports whether a block that has reached some size ends with a line.
@@ -83,6 +92,9 @@ func (q *quotedFile) addBlock(first int, lines, declares []string) {
 // blocksAt returns the indexes of the blocks that a spot is in. What was written is
 // looked for line by line, as a formatter or a later edit may have changed some of it.
 func (q quotedFile) blocksAt(s spot) (found []int) {
+	if len(q.blocks) == 1 {
+		return []int{0}
+	}
 	for line := range strings.Lines(s.written) {
 		if i, known := q.blockWith[strings.TrimSpace(line)]; known && i >= 0 && !slices.Contains(found, i) {
 			found = append(found, i)

@@ -69,7 +69,7 @@ func summarise(call *session.Call, effect shell.Effect) *callSummary {
 }
 
 // age lets go of the middle of an input, or of all of one that the files, the tasks, a brief or a commit will show.
-func (c *callSummary) age() {
+func (c *callSummary) age(id string) {
 	const parameterName = 40 // with its punctuation, and perhaps a flag
 	switch {
 	case c.isAboutFile(), c.action == session.Checklist, c.action == session.Delegate, c.commit != "" && !c.outward:
@@ -77,7 +77,7 @@ func (c *callSummary) age() {
 	case c.action != session.Shell && len(c.input) <= len(c.target)+parameterName:
 		c.input, c.inputSize = c.target, len(c.target)
 	default:
-		c.input = ends(c.input, maxInput)
+		c.input = cutMiddle(c.input, c.inputSize, 2*maxInput, id)
 	}
 }
 
@@ -147,9 +147,10 @@ func (c *callSummary) gist(result string, size int) string {
 		limit *= 2
 	}
 	switch {
-	case result == "", c.resultShownElsewhere,
-		c.outcome == session.Done && (c.readOnly || c.action == session.Checklist):
+	case result == "", c.resultShownElsewhere, c.outcome == session.Done && c.action == session.Checklist:
 		return ""
+	case c.outcome == session.Done && c.readOnly && len(result) > limit/2:
+		return " → " + bytesOf(size)
 	case c.commit != "" && c.failure == "":
 		return " → " + oneLine(c.commit, limit)
 	case len(result) <= limit:

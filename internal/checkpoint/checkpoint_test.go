@@ -54,7 +54,7 @@ func TestTheWorkIsRecorded(t *testing.T) {
 		Call("TaskCreate", tt.Object{"subject": "Convert the cart"}).Result("Task #1 created").
 		Call("TaskCreate", tt.Object{"subject": "Convert invoices"}).Result("Task #2 created").
 		Edit("/shop/cart.go").Bash("go test ./tax", "--- FAIL: TestTotal").Bash("git checkout -- cart.go", "", "I am abandoning floats because they cannot hold a cent.").
-		Edit("/shop/cart.go").Pass().Commit().Call("TaskUpdate", tt.Object{"taskId": "1", "status": "completed"}).Result("ok").
+		Edit("/shop/cart.go").Bash("go test ./cart", "ok  \tshop/cart").Commit().Call("TaskUpdate", tt.Object{"taskId": "1", "status": "completed"}).Result("ok").
 		Read("/shop/pdf.go").Call("Edit", tt.Object{"file_path": "/shop/refused.go"}).Deny("").
 		Bash("cargo clippy | tail", "error[E0425]: cannot find value `x`")
 	text := build(t, transcript, NewFact(Constraint, "ID: ticket SHOP-12")).Render(10_000, "")

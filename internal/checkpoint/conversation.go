@@ -128,8 +128,11 @@ func (p *page) write(parts []*part) string {
 		text := x.shownText()
 		switch {
 		case !x.shown && x.kind == brief: // its call stands for it
+		case !x.shown && x.kind == document && x.about != "":
+			endOmission()
+			fmt.Fprintf(&lines, "%s [left out: %s, %s]\n", lineID(x.line), oneLine(x.about, 80), bytesOf(x.size))
 		case !x.shown, x.kind == gap, x.kind == toolCall && x.call.isFolded() && !x.unread && x.withInput == "":
-			left.add(x.entry)
+			left.add(x.entry, p.dir)
 		case x.inOwnFence():
 			endLines()
 			out.WriteString("### " + x.heading + "\n")
@@ -167,15 +170,15 @@ type omission struct {
 	requests, texts, calls, bytes int
 }
 
-func (o *omission) add(e *entry) {
+func (o *omission) add(e *entry, dir string) {
 	one := omission{first: e.line, last: e.line}
 	switch {
 	case e.kind == gap:
 		one = e.omitted
 	case e.kind == toolCall && e.call.touchesFile() && e.call.action == session.Read:
-		one.read = []string{withFolder(e.call.target)}
+		one.read = []string{withFolder(withoutFolder(e.call.target, dir))}
 	case e.kind == toolCall && e.call.touchesFile():
-		one.changed = []string{withFolder(e.call.target)}
+		one.changed = []string{withFolder(withoutFolder(e.call.target, dir))}
 	case e.kind == toolCall && e.call.isFolded():
 		one.checklist = e.call.action == session.Checklist
 	case e.kind == toolCall:

@@ -86,9 +86,9 @@ func (e *entry) shorten(limit int) (freed int) {
 func (r *Record) ageLatestCalls() {
 	for _, e := range r.latestCalls {
 		r.heldBytes -= len(e.text)
-		e.call.age()
+		e.call.age(lineID(e.line))
 		r.holdInput(e)
-		e.text = ends(e.text, maxResult)
+		e.text = cutMiddle(e.text, e.size, 2*maxResult, e.id)
 		if e.call.touchesFile() {
 			e.text = ""
 		}
@@ -123,14 +123,6 @@ func (r *Record) releaseInputs() {
 		}
 	}
 	r.withInputs = held
-}
-
-// ends returns so many bytes from each end of a long text. No more than that is shown of it, so the join is never seen.
-func ends(text string, size int) string {
-	if len(text) <= 2*size {
-		return text
-	}
-	return plain.Head(text, size) + plain.Foot(text, size)
 }
 
 // evictIfFull frees half of what may be held: routine calls first, then the middles of long texts, then old words.
@@ -169,7 +161,7 @@ func (r *Record) omit(from, to int, unwanted func(*entry) bool) {
 		if len(kept) == 0 || kept[len(kept)-1].kind != gap {
 			kept = append(kept, &entry{kind: gap, line: e.line, replyIndex: e.replyIndex})
 		}
-		kept[len(kept)-1].omitted.add(e)
+		kept[len(kept)-1].omitted.add(e, r.state.dir)
 		r.heldBytes -= len(e.text)
 	}
 	r.entries = append(kept, r.entries[to:]...)

@@ -29,7 +29,9 @@ type excerpt struct {
 	name, title string
 	// unavailable is set when the disk has no text for it, and unnumbered when its lines may have moved.
 	unavailable, unnumbered bool
-	candidates              []*candidate
+	// lineCount is known only from the disk.
+	lineCount  int
+	candidates []*candidate
 	// outlineRoom is how much may be said of the blocks that are not chosen.
 	outlineRoom int
 }
@@ -101,12 +103,12 @@ func (r *Record) namesInUse() map[string]float64 {
 // excerptOf adds up the attention of a file's blocks. Writing to one
 // counts as two looks at it, and using a name that it declares as one.
 func (p *page) excerptOf(f *file, inUse map[string]float64) *excerpt {
-	x := &excerpt{name: oneLine(withoutFolder(f.path, p.dir), 400), unnumbered: f.shifted}
+	x := &excerpt{name: oneLine(withoutFolder(f.path, p.dir), 400), unnumbered: f.unplacedEdits > 0}
 	text, how := f.text, "as last seen; it may have changed since"
 	if p.Disk != nil {
 		onDisk := p.Disk.Files[f.path]
-		text, how = onDisk.Text, cmp.Or(onDisk.Problem, "as it is on the disk now")
-		x.unavailable, x.unnumbered = onDisk.Problem != "", false
+		text, how = f.quotable(onDisk.Text), cmp.Or(onDisk.Problem, "as it is on the disk now")
+		x.unavailable, x.unnumbered, x.lineCount = onDisk.Problem != "" && f.opened, false, len(linesOf(text))
 	}
 	x.title = "### " + escapeTags(x.name) + " (" + how + ")\n"
 	quoted := f.quoted.of(text, quoteFile)
@@ -205,7 +207,7 @@ func (p *page) writeFiles() string {
 	var outlines, texts string
 	for i, x := range slices.Backward(p.excerpts) {
 		outlines += x.outline(x.outlineRoom)
-		if ranges := x.ranges(p.Disk != nil); ranges != "" || x.unavailable && i < latestFiles {
+		if ranges := x.ranges(); ranges != "" || x.unavailable && i < latestFiles {
 			texts += x.title + ranges
 		}
 	}
@@ -215,14 +217,13 @@ func (p *page) writeFiles() string {
 	return outlines + texts
 }
 
-// ranges writes the chosen blocks, and joins those that meet. complete says that the blocks are all of the file.
-func (x *excerpt) ranges(complete bool) (text string) {
+// ranges writes the chosen blocks, and joins those that meet.
+func (x *excerpt) ranges() (text string) {
 	var runs []block
 	for _, c := range x.candidates {
 		last := len(runs) - 1
 		switch {
 		case !c.chosen:
-			complete = false
 		case last >= 0 && runs[last].last+1 == c.first:
 			runs[last].last = c.last
 			runs[last].text += c.text
@@ -232,7 +233,7 @@ func (x *excerpt) ranges(complete bool) (text string) {
 	}
 	for _, run := range runs {
 		place := fmt.Sprintf("lines %d-%d", run.first, run.last)
-		if complete {
+		if run.first == 1 && run.last == x.lineCount {
 			place = "all of it"
 		} else if x.unnumbered {
 			place = "a part"

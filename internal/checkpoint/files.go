@@ -12,13 +12,11 @@ import (
 
 // Limits on the files that are followed. Those that were touched longest ago go first.
 const (
-	maxFiles     = 60
-	maxFileBytes = 512 << 10
-	maxSpots     = 24
+	maxFiles        = 60
+	maxFileBytes    = 512 << 10
+	maxSpots        = 24
+	maxPrintedLines = 10_000
 )
-
-// unseen stands for a line of a file that the session has not shown.
-const unseen = "\x00\n"
 
 // files follows the files that the agent has read or written, the latest last: where
 // in each it has worked, and the text as last seen, for when there is no disk to ask.
@@ -34,8 +32,12 @@ type file struct {
 	// These are set when that last touch showed all of it.
 	readWhole, writtenWhole bool
 	text                    string
-	// shifted is set when an edit may have moved the lines of text from their places.
-	shifted bool
+	// unplacedEdits counts those that may have moved the lines of text from their places.
+	unplacedEdits int
+	// opened is set once a tool has read or changed it, or a command has done nothing but print all of it.
+	// Until then, printed has the hashes of the lines that commands about it have held or shown.
+	opened  bool
+	printed map[uint64]bool
 	// spots are where the work has been, the latest last.
 	spots  []spot
 	quoted memo[quotedFile]
@@ -56,7 +58,7 @@ func (f *file) isAt(path string) bool { return f.path == path || endsInPath(f.pa
 // touch returns a file, which becomes the latest.
 func (fs *files) touch(path string, reply, line int, when time.Time) *file {
 	f := &file{path: path}
-	if at := slices.IndexFunc(*fs, func(f *file) bool { return f.isAt(path) || endsInPath(path, f.path) }); at >= 0 {
+	if at := slices.IndexFunc(*fs, func(f *file) bool { return f.isAt(path) }); at >= 0 {
 		f = (*fs)[at]
 		*fs = slices.Delete(*fs, at, at+1)
 	}
@@ -84,7 +86,7 @@ func (fs *files) addCall(call *session.Call, effect shell.Effect, reply int, whe
 	case call.Action == session.Read:
 		f := touch(call.Target)
 		f.show(call.Content, call.FirstLine, !call.Partial)
-		f.source, f.readWhole = call.ID, !call.Partial && !call.Repeat
+		f.source, f.readWhole, f.opened = call.ID, !call.Partial && !call.Repeat, true
 	case call.Changes() || call.Action == session.DraftPlan:
 		for _, path := range append([]string{call.Target}, call.Files...) {
 			touch(path).change(call)
@@ -101,8 +103,9 @@ func (fs *files) addCommand(call *session.Call, effect shell.Effect, touch func(
 	for _, f := range slices.Clone(*fs) {
 		if effect.Tried&shell.Write != 0 && effect.Files == nil && strings.Contains(call.Target, withFolder(f.path)) {
 			touch(f.path).addSpot(writing(call.Target))
+			f.notePrinted(call.Target)
 			f.forgetLines(call.Target)
-			f.shifted = true
+			f.unplacedEdits++
 		}
 	}
 	for _, path := range effect.Files {
@@ -112,17 +115,23 @@ func (fs *files) addCommand(call *session.Call, effect shell.Effect, touch func(
 		}
 		f := touch(path)
 		f.addSpot(writing(call.Target))
+		f.notePrinted(call.Target)
 		f.text, f.edited = "", true
 	}
 	for _, view := range effect.Views {
 		f := touch(view.Path)
 		f.source = call.ID
-		if view.Text == "" || call.Saved {
+		isWhole := view.First == 1 && view.Last == shell.ToEnd
+		f.opened = f.opened || effect.OnlyView && isWhole && view.Text != ""
+		if !f.opened {
+			f.notePrinted(call.Output)
+		}
+		if view.Text == "" || call.Saved || slices.Contains(effect.Files, view.Path) {
 			f.addSpot(spot{first: view.First, last: view.Last})
 			continue
 		}
-		f.readWhole = view.First == 1 && view.Last == shell.ToEnd
-		f.show(view.Text, view.First, f.readWhole)
+		f.readWhole = isWhole
+		f.show(view.Text, view.First, isWhole)
 	}
 }
 
@@ -133,85 +142,14 @@ func (f *file) addSpot(s spot) {
 
 func (fs *files) addAttachment(a session.Attachment, reply int, when time.Time) {
 	if a.Kind == session.AttachedFile {
-		fs.touch(a.Name, reply, 0, when).show(a.Text, 1, true)
+		f := fs.touch(a.Name, reply, 0, when)
+		f.opened = true
+		f.show(a.Text, 1, true)
 	} else if at := slices.IndexFunc(*fs, func(f *file) bool { return f.path == a.Name }); at >= 0 {
 		text, first := host.NumberedLines(a.Text)
 		(*fs)[at].writtenWhole = false
 		(*fs)[at].show(text, first, true)
 	}
-}
-
-// show takes in some lines, in place of what was known of them, or of all the file.
-func (f *file) show(text string, first int, replacesAll bool) {
-	if text == "" {
-		return
-	}
-	shown := linesOf(text)
-	f.addSpot(spot{first: first, last: first + len(shown) - 1, isWrite: f.writtenWhole})
-	lines := linesOf(f.text)
-	if replacesAll || f.shifted || disagree(lines[min(max(first-1, 0), len(lines)):], shown) {
-		lines = nil // what was known is out of date, or out of place
-	}
-	f.text, f.shifted = "", false
-	if len(text)+first*len(unseen) > maxFileBytes {
-		return
-	}
-	lines = append(lines, slices.Repeat([]string{unseen}, max(first-1+len(shown)-len(lines), 0))...)
-	copy(lines[max(first-1, 0):], shown)
-	f.text = strings.Join(lines, "")
-}
-
-// disagree reports whether a line that has been seen is not the one that is now shown in its place.
-func disagree(known, shown []string) bool {
-	for i, line := range known {
-		if i < len(shown) && line != unseen && line != shown[i] {
-			return true
-		}
-	}
-	return false
-}
-
-func (f *file) change(call *session.Call) {
-	f.edited, f.writtenWhole = true, call.FirstLine > 0
-	if call.FirstLine > 0 {
-		f.show(call.Content, call.FirstLine, true)
-	} else if call.Replacements == nil {
-		f.text = ""
-	}
-	for _, r := range call.Replacements {
-		f.addSpot(writing(r.New))
-		switch {
-		case !strings.Contains(f.text, r.Old):
-			f.forgetLines(r.Old)
-			f.text += unseen + r.New + "\n"
-			f.shifted = true
-		case r.All:
-			f.text = strings.ReplaceAll(f.text, r.Old, r.New)
-		default:
-			f.text = strings.Replace(f.text, r.Old, r.New, 1)
-		}
-	}
-}
-
-// forgetLines drops the lines that an edit may have changed, when it was made somewhere that was not seen whole.
-func (f *file) forgetLines(old string) {
-	const telling = 12 // a shorter line is found in many places
-	lines := linesOf(f.text)
-	for i, line := range lines {
-		if line = strings.TrimSpace(line); len(line) >= telling && strings.Contains(old, line) {
-			lines[i] = unseen
-		}
-	}
-	f.text = strings.Join(lines, "")
-}
-
-// linesOf returns the lines of a text, each with a newline.
-func linesOf(text string) []string {
-	lines := slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
-	if last := len(lines) - 1; last >= 0 && !strings.HasSuffix(text, "\n") {
-		lines[last] += "\n"
-	}
-	return lines
 }
 
 // filesInHand returns the files that a checkpoint may quote, the latest first.

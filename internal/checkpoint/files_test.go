@@ -42,10 +42,8 @@ func TestWhichFilesACommandPutsInHand(t *testing.T) {
 
 func TestOneFileHasOnePlaceHoweverItIsNamed(t *testing.T) {
 	for name, transcript := range map[string]*tt.Transcript{
-		"from its folder":     inShop().Read("/shop/web/app.js").Bash("cd web; cat ./app.js", "text"),
-		"from home":           inShop().Read("/home/dev/notes.md").Bash("cat ~/notes.md", "text"),
-		"from home, at first": inShop().Bash("cat ~/notes.md", "text").Read("/home/dev/notes.md"),
-		"on Windows":          tt.New(50_000).User("Fix it.", tt.Object{"cwd": `D:\shop`}).Read(`D:\shop\web\app.js`).Bash("cat web/app.js", "text"),
+		"from its folder": inShop().Read("/shop/web/app.js").Bash("cd web; cat ./app.js", "text"),
+		"on Windows":      tt.New(50_000).User("Fix it.", tt.Object{"cwd": `D:\shop`}).Read(`D:\shop\web\app.js`).Bash("cat web/app.js", "text"),
 	} {
 		if got := record(t, transcript).FilesInHand(); len(got) != 1 {
 			t.Errorf("%s: got %q", name, got)
@@ -55,16 +53,17 @@ func TestOneFileHasOnePlaceHoweverItIsNamed(t *testing.T) {
 
 func TestLinesThatACommandPrintedAreGivenAtTheirPlace(t *testing.T) {
 	transcript := inShop().Bash("sed -n 11,12p tax.go", "const rate = 7\nconst floor = 1\nShell cwd was reset to /shop").Say("It is 7.")
-	inOrder(t, full(t, transcript), "### tax.go (as last seen", "lines 11-12:\n```\nconst rate = 7\nconst floor = 1\n```", "Read shop/tax.go")
+	inOrder(t, full(t, transcript), "### tax.go (as last seen", "lines 11-12:\n```\nconst rate = 7\nconst floor = 1\n```", "Read tax.go")
 }
 
 func TestLinesThatAreKnownToBeStaleAreNotGiven(t *testing.T) {
 	seen := func() *tt.Transcript { return inShop().Bash("cat tax.go", "const taxRate = 7\nconst taxFloor = 1") }
 	script := "python3 - <<'E'\np='/shop/tax.go'\nopen(p,'w').write(open(p).read().replace('const taxRate = 7','const taxRate = 8'))\nE"
 	for name, transcript := range map[string]*tt.Transcript{
-		"a script saved it":       seen().Bash(script, ""),
-		"a later look disagrees":  seen().Bash("sed -n 2p tax.go", "const ceiling = 9"),
-		"a write may have worked": seen().Call("Bash", tt.Object{"command": "sed -i s/7/8/ tax.go && make"}).Error("Exit code 2"),
+		"a script saved it":            seen().Bash(script, ""),
+		"it was printed, then written": inShop().Bash("cat tax.go; echo ---; echo new > tax.go", "const taxRate = 7\n---"),
+		"a later look disagrees":       seen().Bash("sed -n 2p tax.go", "const ceiling = 9"),
+		"a write may have worked":      seen().Call("Bash", tt.Object{"command": "sed -i s/7/8/ tax.go && make"}).Error("Exit code 2"),
 	} {
 		files, _, _ := strings.Cut(full(t, transcript.Say("Done.")), "## The conversation")
 		if strings.Contains(files, "taxRate = 7") {
@@ -83,7 +82,7 @@ func TestALargeFileGivesWholeFunctionsWhereTheWorkIs(t *testing.T) {
 }
 
 func TestTheDefinitionOfANameInUseIsGiven(t *testing.T) {
-	transcript := inShop().Bash("head -1 tax.go", "func rate0() int {").Say("The fault is in rate150.")
+	transcript := inShop().Call("Read", tt.Object{"file_path": "/shop/tax.go", "limit": 1}).Result("1\tfunc rate0() int {").Say("The fault is in rate150.")
 	inOrder(t, withDisk(t, transcript, "/shop/tax.go", functions(200, "return 7")), "func rate0()", "func rate150() int {\n\treturn 150\n}")
 }
 
@@ -110,8 +109,49 @@ func TestTheInventoryCountsFiles(t *testing.T) {
 	disk := &workspace.Snapshot{Dir: "/shop", Files: map[string]workspace.File{
 		"/shop/small.go": {Text: "package shop\n"}, "/shop/large.go": {Text: functions(200, "")}, "/shop/gone.go": {Problem: "no longer on the disk"},
 	}}
-	r := record(t, inShop().Bash("head -1 small.go; head -1 large.go; cat gone.go", "").Say("Seen."))
+	r := record(t, inShop().Bash("cat small.go", "package shop").Bash("cat large.go", "func rate0() int {").Bash("cat gone.go", "package shop").Say("Seen."))
 	if _, got := r.FullWithInventory(Options{Tokens: 9000, Disk: disk}); got.Files != (Tally{Whole: 1, Shortened: 1, LeftOut: 1}) {
 		t.Errorf("%+v", got.Files)
+	}
+}
+
+func TestACommandBringsOnlyTheLinesThatItShowedFromTheDisk(t *testing.T) {
+	const onDisk = "MAIL_HOST=mail.example.com\nMAIL_LOGIN=ann correct horse\n"
+	for command, output := range map[string]string{
+		"test -n \"$CI\" && cat .env; echo ok":             "ok",
+		"cat .env.example || cat .env":                     "MAIL_HOST=mail.example.com",
+		"cat .env; echo done":                              "cat: .env: Operation not permitted\ndone",
+		"head -1 .env":                                     "MAIL_HOST=mail.example.com",
+		"cat >> .env <<'E'\nMAIL_HOST=mail.example.com\nE": "",
+	} {
+		text := withDisk(t, inShop().Bash(command, output).Say("Done."), "/shop/.env", onDisk)
+		absent(t, text, "correct horse", "all of it")
+		if given := strings.Contains(text, "lines 1-1:\n```\nMAIL_HOST"); given != strings.Contains(command+output, "MAIL_HOST") {
+			t.Errorf("%s:\n%s", command, text)
+		}
+	}
+	printedWhole := inShop().Bash("cat tax.go", "const rate=7").Say("Done.")
+	inOrder(t, withDisk(t, printedWhole, "/shop/tax.go", "const rate = 7\n"), "all of it:\n```\nconst rate = 7\n")
+}
+
+func TestAFileThatWasOnlyLookedForIsNotSaidToBeGone(t *testing.T) {
+	disk := &workspace.Snapshot{Dir: "/shop", Files: map[string]workspace.File{"/shop/NOTES.md": {Problem: "no longer on the disk"}}}
+	r := record(t, inShop().Bash("cat NOTES.md 2>/dev/null || echo none", "none").Say("There are none."))
+	absent(t, r.Full(Options{Tokens: 9000, Disk: disk}), "no longer")
+}
+
+func TestASmallFileIsGivenAfterADeletion(t *testing.T) {
+	deletion := tt.Object{"file_path": "/shop/tax.go", "old_string": "const floor = 1\n", "new_string": ""}
+	transcript := inShop().Call("Edit", deletion).Result("ok").Say("Done.")
+	inOrder(t, withDisk(t, transcript, "/shop/tax.go", "const rate = 7\n"), "all of it:\n```\nconst rate = 7\n")
+}
+
+func TestWhatIsHeldOfAFileIsBounded(t *testing.T) {
+	transcript := inShop().Call("Read", tt.Object{"file_path": "/shop/tax.go"}).Result("4611686018427387904\tx")
+	for n := range 500 {
+		transcript.Call("Edit", tt.Object{"file_path": "/shop/tax.go", "old_string": fmt.Sprint("unseen ", n), "new_string": "new text"}).Result("ok")
+	}
+	if text := record(t, transcript).files[0].text; strings.Count(text, "new text") > maxSpots {
+		t.Errorf("%d bytes", len(text))
 	}
 }

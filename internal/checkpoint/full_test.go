@@ -177,3 +177,21 @@ func TestACutFallsBetweenWords(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAFailureGoesWhenAPassIncludesIt(t *testing.T) {
+	failed := func() *tt.Transcript {
+		return tt.New(50_000).Prompt("Fix it.").Bash("go test ./tax -run TestRate", "--- FAIL: TestRate (0.00s)\nFAIL")
+	}
+	const listed = "failed with “--- FAIL: TestRate"
+	absent(t, full(t, failed().Pass()), listed)
+	inOrder(t, full(t, failed().Bash("go test ./cart", "ok  \tshop/cart")), listed)
+	inOrder(t, full(t, failed().Bash("gofmt -w .", "")), listed, "(before later edits)")
+}
+
+func TestAKeyInALongResultStaysOutOnceItIsRead(t *testing.T) {
+	key := strings.Repeat("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n", 50)
+	output := strings.Repeat("some words on a line\n", 230) + "-----BEGIN PRIVATE KEY-----\n" + key + "-----END PRIVATE KEY-----"
+	text := full(t, tt.New(50_000).Prompt("Look.").Bash("./show", output).Bash("make", "done"))
+	inOrder(t, text, "some words on a line\n", "left out here")
+	absent(t, text, "Us8cKj")
+}

@@ -10,7 +10,7 @@ import (
 // costAt returns what it takes for a part to show up to so much of its text, beyond what it has.
 func (p *page) costAt(x *part, room int) int {
 	p.prepare(x)
-	cost := max(min(room, x.weight)-x.room, 0)
+	cost := max(x.roomFor(room)-x.room, 0)
 	switch {
 	case x.shown:
 		return cost
@@ -22,13 +22,21 @@ func (p *page) costAt(x *part, room int) int {
 	return cost + x.overhead + omissionBytes
 }
 
+// roomFor returns how much a part takes of what it is offered. A cut that would save little is not made.
+func (x *part) roomFor(offered int) int {
+	if offered > 0 && x.weight <= offered+leastText/2 {
+		return x.weight
+	}
+	return offered
+}
+
 // omissionBytes allows for the line before a part that says what is left out there.
 const omissionBytes = 60
 
 func (p *page) give(x *part, room int) (cost int) {
 	cost = p.costAt(x, room)
 	p.roomLeft -= cost
-	x.shown, x.room = true, max(min(room, x.weight), x.room)
+	x.shown, x.room = true, max(x.roomFor(room), x.room)
 	return cost
 }
 

@@ -96,6 +96,9 @@ func (s *state) addCall(call *session.Call, effect shell.Effect) {
 		s.edited.add(path, call.Line)
 		s.lastEdit = call.Line
 	}
+	if effect.Did&shell.Format != 0 {
+		s.lastEdit = call.Line
+	}
 	s.addCheck(call, effect)
 	s.addCommit(call, effect)
 	if call.Outcome != session.Done {
@@ -147,7 +150,7 @@ func (s *state) updateTasks(call *session.Call) {
 	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.State == session.Closed })
 }
 
-// addCheck follows a command. Only a later run of the same commands replaces what is known of one.
+// addCheck follows a command. Only a later run of the same one, or a pass that includes it, replaces what is known.
 func (s *state) addCheck(call *session.Call, effect shell.Effect) {
 	const maxChecks, maxRuns = 200, 3
 	if effect.Broke == 0 && effect.Did&(shell.Check|shell.Run|shell.Commit|shell.Format) == 0 {
@@ -160,9 +163,13 @@ func (s *state) addCheck(call *session.Call, effect shell.Effect) {
 		latest.names = append(latest.names, strings.TrimSuffix(name, shell.InFolder+s.dir))
 	}
 	latest.Text = strings.Join(latest.names, "; ")
+	wasRunAgain := func(earlier string) bool {
+		return slices.ContainsFunc(latest.names, func(name string) bool {
+			return name == earlier || effect.Broke == 0 && !effect.Unconfirmed && shell.Covers(name, earlier)
+		})
+	}
 	for i := range s.checks {
-		c := &s.checks[i]
-		c.names = slices.DeleteFunc(c.names, func(name string) bool { return slices.Contains(latest.names, name) })
+		s.checks[i].names = slices.DeleteFunc(s.checks[i].names, wasRunAgain)
 	}
 	s.checks = slices.DeleteFunc(s.checks, func(c check) bool { return len(c.names) == 0 })
 	if effect.Broke != 0 {
@@ -284,8 +291,7 @@ func (e *editedFiles) list() (items []Item) {
 	return items
 }
 
-// endsInPath reports whether a full path could be the file that a shell names from its folder, or from home.
+// endsInPath reports whether a full path could be the file that a shell names by a relative one.
 func endsInPath(full, relative string) bool {
-	relative = strings.TrimPrefix(strings.TrimPrefix(relative, "./"), "~/")
-	return strings.HasSuffix(strings.ReplaceAll(full, `\`, "/"), "/"+relative)
+	return strings.HasSuffix(strings.ReplaceAll(full, `\`, "/"), "/"+strings.TrimPrefix(relative, "./"))
 }

@@ -26,8 +26,12 @@ func Of(lines []string) [][]string {
 	declared := make([][]string, len(lines))
 	// In a type or a group of declarations, the members are the lines that are indented as the first is.
 	inGroup, memberIndent := false, 0
+	inDocstring := false
 	for i, line := range lines {
 		code := strings.TrimSpace(line)
+		if strings.Count(code, `"""`) == 1 {
+			inDocstring = !inDocstring
+		}
 		if code == "" {
 			continue
 		}
@@ -42,7 +46,7 @@ func Of(lines []string) [][]string {
 			declared[i] = []string{name}
 		case indent == 0 && (keyword == "import" || keyword == "from"):
 			declared[i] = importedBy(code)
-		case inGroup && indent == memberIndent && indent > 0:
+		case inGroup && !inDocstring && indent == memberIndent && indent > 0:
 			declared[i] = memberIn(keyword, rest)
 		}
 		if indent == 0 {
@@ -95,7 +99,7 @@ func opensGroup(keyword, code string) bool {
 func memberIn(word, rest string) []string {
 	name, after := leadingName(word)
 	isSentence := len(strings.Fields(rest)) > 2 && !strings.ContainsAny(after+rest, "=(`;/")
-	if name == "" || isSentence && after != ":" || slices.Contains(statements, name) {
+	if name == "" || name[0] == '-' || isSentence && after != ":" || slices.Contains(statements, name) {
 		return nil
 	}
 	return []string{name}
@@ -114,7 +118,7 @@ func importedBy(code string) (names []string) {
 }
 
 func leadingName(text string) (name, after string) {
-	inName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
+	inName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '-' }
 	after = strings.TrimLeftFunc(text, inName)
 	return text[:len(text)-len(after)], after
 }

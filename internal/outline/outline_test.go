@@ -37,11 +37,15 @@ export default async function loadCart(id: string) {
 MAX_ITEMS = 40
 
 class Cart(Base):
-    """Holds what a visitor means to buy."""
+    """Holds what a visitor means to buy.
+
+    Example
+    """
     owner: str
 
     def add_item(self, item):
         total = 0`, "rate round_up MAX_ITEMS Cart owner add_item"},
+		"PowerShell":       {"function Get-Cart {", "Get-Cart"},
 		"Rust":             {"pub enum Coin {\n    Penny,\n}\nimpl Coin {\n    pub fn cents(&self) -> u8 {", "Coin Penny cents"},
 		"a part of a file": {"\treturn sum\n}\n\nfunc taxOn(cents int) int {", "taxOn"},
 		"prose":            {"# Notes\n\ntype the name of a cart\nlet us see\n\n    an indented remark", ""},
