@@ -141,54 +141,66 @@ func isMostlyProse(text string) bool {
 	return len(text) >= explanation && prose*2 > len(text)
 }
 
-// shareOutRoom gives each part and each file its room.
-func (p *page) shareOutRoom(room int) {
-	// A model that takes fewer tokens for a text has no more need of it, so a share is the same text for any model.
-	share := func(percent int) int { return min(room, p.Tokens*fewestBytesPerToken) * percent / 100 }
+// shareOutRoom gives each part and each file its room. The order of the calls is the order of the claims.
+func (p *page) shareOutRoom() {
 	g := p.groups()
+	p.giveToEssentials(g)
+	p.giveToWorkInHand(g)
+	p.giveWhatIsLeft(g)
+}
+
+// share returns a percentage of the room. A model that takes fewer tokens for a
+// text has no more need of it, so a share is the same amount of text for any model.
+func (p *page) share(percent int) int {
+	return min(p.room, p.Tokens*fewestBytesPerToken) * percent / 100
+}
+
+// giveToEssentials gives each a little first, so that none crowds another out. Then they grow, and old pastes last.
+func (p *page) giveToEssentials(g groups) {
 	alive, carried := slices.Concat(p.jobs, p.tasks), slices.Clone(p.carried)
 	slices.Reverse(carried)
-
-	// Each essential gets a little first. Then they grow, and old pastes last.
 	essentials := [][]*part{g.currentRequests, g.unread, p.pins, alive, g.guidance, g.latestConclusions}
 	for _, parts := range append(essentials, carried, g.requests) {
-		p.shareOut(parts, share(firstShare), room)
+		p.shareOut(parts, p.share(firstShare), uncut)
 	}
-	p.shareOut(g.landmarks, share(firstShare), leastText)
-	p.giveByReply(g.responses, share(firstShare/2))
-	p.giveByReply(g.trail, share(firstShare))
-	for _, longest := range [...]int{room / 4, room} {
+	p.shareOut(g.landmarks, p.share(firstShare), leastText)
+	p.giveByReply(g.responses, p.share(firstShare/2))
+	p.giveByReply(g.trail, p.share(firstShare))
+	for _, longest := range [...]int{p.room / 4, uncut} {
 		for _, parts := range essentials {
-			p.shareOut(parts, room, longest)
+			p.shareOut(parts, p.roomLeft, longest)
 		}
 	}
-	p.shareOut(g.requests, room, longestTyped)
-	p.giveToFiles(min(share(leastFilesShare), p.roomLeft/3))
-	p.shareOut(carried, room, room)
-	p.shareOut(g.requests, room, room)
+	p.shareOut(g.requests, p.roomLeft, longestTyped)
+	p.giveToFiles(min(p.share(leastFilesShare), p.roomLeft/3))
+	p.shareOut(carried, p.roomLeft, uncut)
+	p.shareOut(g.requests, p.roomLeft, uncut)
+}
 
-	// Next comes what the work in hand rests on.
-	p.shareOut(g.conclusions, share(conclusionsShare), explanation)
-	p.giveToOutlines(share(outlinesShare))
-	p.giveInputs(g.inputs, share(inputsShare))
-	p.shareOut(g.reports, share(reportsShare), room)
-	p.giveInTurn(g.briefs, share(briefsShare))
+func (p *page) giveToWorkInHand(g groups) {
+	p.shareOut(g.conclusions, p.share(conclusionsShare), explanation)
+	p.giveToOutlines(p.share(outlinesShare))
+	p.giveInputs(g.inputs, p.share(inputsShare))
+	p.shareOut(g.reports, p.share(reportsShare), uncut)
+	p.giveInTurn(g.briefs, p.share(briefsShare))
 	if !p.record.isFinished() {
-		p.giveToFiles(min(share(filesShare), p.filesWeight+p.roomLeft*3/4))
+		p.giveToFiles(min(p.share(filesShare), p.filesWeight+p.roomLeft*3/4))
 	}
 	for _, x := range g.results {
 		p.includeResult(x)
 	}
-	p.shareOut(g.results, share(resultsShare), maxResult)
+	p.shareOut(g.results, p.share(resultsShare), maxResult)
+}
 
-	// No text stays cut while there is room for it.
-	p.shareOut(g.landmarks, room, leastText)
-	p.giveInTurn(g.conclusions, room)
-	p.shareOut(g.reports, room, room)
-	p.shareOut(g.earlierSkills, share(earlierSkillsShare), room)
-	p.giveByReply(g.responses, share(firstShare/2))
-	p.giveByReply(p.unreported(g.trail), share(trailShare))
-	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs, g.responses)), room, room)
+// giveWhatIsLeft sees that no message stays cut while there is room for it.
+func (p *page) giveWhatIsLeft(g groups) {
+	p.shareOut(g.landmarks, p.roomLeft, leastText)
+	p.giveInTurn(g.conclusions, p.roomLeft)
+	p.shareOut(g.reports, p.roomLeft, uncut)
+	p.shareOut(g.earlierSkills, p.share(earlierSkillsShare), uncut)
+	p.giveByReply(g.responses, p.share(firstShare/2))
+	p.giveByReply(p.unreported(g.trail), p.share(trailShare))
+	p.shareOut(shownOf(slices.Concat(g.earlierSkills, g.briefs, g.responses)), p.roomLeft, uncut)
 }
 
 // unreported returns the parts of the trail that no commit or conclusion has since summed up.

@@ -101,7 +101,8 @@ func (r *Record) namesInUse() map[string]float64 {
 }
 
 // excerptOf adds up the attention of a file's blocks. Writing to one
-// counts as two looks at it, and using a name that it declares as one.
+// counts as two looks at it, and using a name that it declares as one. It counts
+// half once the file has been left since a commit, and a new request has come.
 func (p *page) excerptOf(f *file, inUse map[string]float64) *excerpt {
 	x := &excerpt{name: oneLine(withoutFolder(f.path, p.dir), 400), unnumbered: f.unplacedEdits > 0}
 	text, how := f.text, "as last seen; it may have changed since"
@@ -119,10 +120,14 @@ func (p *page) excerptOf(f *file, inUse map[string]float64) *excerpt {
 		}
 		x.candidates = append(x.candidates, c)
 	}
+	isPutAway := f.line <= p.record.state.lastCommit && p.record.state.lastCommit < p.requestLine
 	for _, s := range f.spots {
 		attention := attentionAfter(p.record.replies - s.reply)
 		if s.isWrite {
 			attention *= 2
+		}
+		if isPutAway {
+			attention /= 2
 		}
 		for _, i := range quoted.blocksAt(s) {
 			x.candidates[i].attention += attention

@@ -155,3 +155,16 @@ func TestWhatIsHeldOfAFileIsBounded(t *testing.T) {
 		t.Errorf("%d bytes", len(text))
 	}
 }
+
+func TestACommittedFileFadesSoonerOnceTheUserMovesOn(t *testing.T) {
+	after := func(transcript *tt.Transcript) string {
+		transcript.Say("Done.").Prompt("Now the parts.")
+		for n := range 25 {
+			transcript.Bash(fmt.Sprintf("cat part%d.txt", n), fmt.Sprint("part ", n))
+		}
+		return full(t, transcript)
+	}
+	read := func() *tt.Transcript { return inShop().Bash("cat tax.go", "const rate = 7") }
+	inOrder(t, after(read()), "rate = 7")
+	absent(t, after(read().Commit()), "rate = 7")
+}

@@ -38,8 +38,8 @@ type page struct {
 	record        *Record
 	dir           string
 	bytesPerToken float64
-	// roomLeft is the room that has yet to be given out.
-	roomLeft int
+	// room is for all that stands within the frame, and roomLeft has yet to be given out.
+	room, roomLeft int
 
 	// ranked are the blocks of the excerpts, the best first, and filesWeight is what those that are chosen take.
 	excerpts    []*excerpt
@@ -234,8 +234,8 @@ func (p *page) layOut(room int) string {
 	for most := 96; most >= 3 && (overview == "" || len(overview) > room/8); most /= 2 {
 		overview = p.overview(most)
 	}
-	p.roomLeft = room - len(overview)
-	p.shareOutRoom(room)
+	p.room, p.roomLeft = room, room-len(overview)
+	p.shareOutRoom()
 	return section("Files in hand", p.writeFiles()) +
 		section("Pinned facts, which the user or you chose to keep", p.write(p.pins)) +
 		section("Rules and skills", p.write(p.rules)) +

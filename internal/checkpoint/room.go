@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"math"
 	"slices"
 	"sort"
 )
@@ -40,10 +41,13 @@ func (p *page) give(x *part, room int) (cost int) {
 	return cost
 }
 
+// uncut, as the longest that a part may be, sets no limit.
+const uncut = math.MaxInt
+
 // shareOut gives up to limit to some parts. It cuts the long ones to one length, the greatest that fits,
 // so that short ones stay whole. Only when that is not enough do the last of them stay out.
 func (p *page) shareOut(parts []*part, limit, longest int) {
-	limit = min(limit, p.roomLeft)
+	limit, longest = min(limit, p.roomLeft), min(longest, p.room)
 	admitted := 0
 	for spare := limit; admitted < len(parts); admitted++ {
 		spare -= p.costAt(parts[admitted], min(leastText, longest))
