@@ -22,6 +22,8 @@ const (
 // A callSummary is what is kept of a call besides its result.
 type callSummary struct {
 	tool, target string
+	// fileName is the short name of a target that is a file.
+	fileName string
 	// input is a command line, or another tool's parameters, and had inputSize bytes.
 	input     string
 	inputSize int
@@ -40,7 +42,7 @@ type callSummary struct {
 	isExample bool
 }
 
-func summarise(call *session.Call, effect shell.Effect) *callSummary {
+func summarise(call *session.Call, effect shell.Effect, dir string) *callSummary {
 	c := &callSummary{
 		tool: call.Tool, input: call.Input, action: call.Action, outcome: call.Outcome, media: call.Media,
 		// Enough is taken that a secret at the end of what is shown can still be recognised.
@@ -57,6 +59,9 @@ func summarise(call *session.Call, effect shell.Effect) *callSummary {
 		c.input = call.Target
 	}
 	c.inputSize = len(c.input)
+	if c.isAboutFile() {
+		c.fileName = withFolder(withoutFolder(c.target, dir))
+	}
 	c.readOnly = call.Action == session.Search || call.Action == session.Own ||
 		effect.Tried == shell.Look && !effect.Outward
 	c.resultShownElsewhere = call.Said != "" || call.RefusedByUser || call.Outcome == session.Done &&
@@ -112,10 +117,10 @@ func (c *callSummary) heading(dir string) string {
 	return text + outcomeNotes[c.outcome]
 }
 
-// headingWithInput is [callSummary.heading] with the input in place of the target. id fetches the whole call.
+// headingWithInput is [callSummary.heading] with the input in place of the target, after the id of its line.
 func (c *callSummary) headingWithInput(dir, id string) string {
 	input := cutMiddle(safe(withoutFolder(c.input, dir)), c.inputSize, maxInput, id)
-	return oneLine(c.tool, 80) + ": " + input + outcomeNotes[c.outcome]
+	return id + " " + oneLine(c.tool, 80) + ": " + input + outcomeNotes[c.outcome]
 }
 
 var outcomeNotes = map[session.Outcome]string{

@@ -45,12 +45,17 @@ type groups struct {
 	inputs, results []*part
 }
 
-func (p *page) groups() (g groups) {
+func (p *page) groupByClaim() (g groups) {
 	responds, asks := map[int]bool{}, map[int]bool{}
 	for _, x := range p.conversation {
-		responds[x.replyIndex+1] = responds[x.replyIndex+1] || x.kind == request && !x.startsTurn
-		responds[x.replyIndex] = responds[x.replyIndex] || x.kind == remark && x.size >= explanation
-		asks[x.replyIndex] = asks[x.replyIndex] || x.kind == toolCall && x.call.action == session.Question
+		switch {
+		case x.kind == request && !x.startsTurn:
+			responds[x.replyIndex+1] = true
+		case x.kind == remark && x.size >= explanation:
+			responds[x.replyIndex] = true
+		case x.kind == toolCall && x.call.action == session.Question:
+			asks[x.replyIndex] = true
+		}
 	}
 	hasPlan := false
 	for _, x := range slices.Backward(p.conversation) {
@@ -143,10 +148,9 @@ func isMostlyProse(text string) bool {
 
 // shareOutRoom gives each part and each file its room. The order of the calls is the order of the claims.
 func (p *page) shareOutRoom() {
-	g := p.groups()
-	p.giveToEssentials(g)
-	p.giveToWorkInHand(g)
-	p.giveWhatIsLeft(g)
+	p.giveToEssentials(p.groups)
+	p.giveToWorkInHand(p.groups)
+	p.giveWhatIsLeft(p.groups)
 }
 
 // share returns a percentage of the room. A model that takes fewer tokens for a

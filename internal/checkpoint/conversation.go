@@ -132,7 +132,7 @@ func (p *page) write(parts []*part) string {
 			endOmission()
 			fmt.Fprintf(&lines, "%s [left out: %s, %s]\n", lineID(x.line), oneLine(x.about, 80), bytesOf(x.size))
 		case !x.shown, x.kind == gap, x.kind == toolCall && x.call.isFolded() && !x.unread && x.withInput == "":
-			left.add(x.entry, p.dir)
+			left.add(x.entry)
 		case x.inOwnFence():
 			endLines()
 			out.WriteString("### " + x.heading + "\n")
@@ -170,15 +170,15 @@ type omission struct {
 	requests, texts, calls, bytes int
 }
 
-func (o *omission) add(e *entry, dir string) {
+func (o *omission) add(e *entry) {
 	one := omission{first: e.line, last: e.line}
 	switch {
 	case e.kind == gap:
 		one = e.omitted
 	case e.kind == toolCall && e.call.touchesFile() && e.call.action == session.Read:
-		one.read = []string{withFolder(withoutFolder(e.call.target, dir))}
+		one.read = []string{e.call.fileName}
 	case e.kind == toolCall && e.call.touchesFile():
-		one.changed = []string{withFolder(withoutFolder(e.call.target, dir))}
+		one.changed = []string{e.call.fileName}
 	case e.kind == toolCall && e.call.isFolded():
 		one.checklist = e.call.action == session.Checklist
 	case e.kind == toolCall:

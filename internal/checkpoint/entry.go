@@ -51,7 +51,7 @@ type entry struct {
 	// omitted is what a gap stands for.
 	omitted omission
 
-	safeText, callHeading, callGist memo[string]
+	safeText, callHeading, inputHeading, callGist memo[string]
 }
 
 func lineID(line int) string { return "L" + strconv.Itoa(line) }
@@ -161,7 +161,7 @@ func (r *Record) omit(from, to int, unwanted func(*entry) bool) {
 		if len(kept) == 0 || kept[len(kept)-1].kind != gap {
 			kept = append(kept, &entry{kind: gap, line: e.line, replyIndex: e.replyIndex})
 		}
-		kept[len(kept)-1].omitted.add(e, r.state.dir)
+		kept[len(kept)-1].omitted.add(e)
 		r.heldBytes -= len(e.text)
 	}
 	r.entries = append(kept, r.entries[to:]...)

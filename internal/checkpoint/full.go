@@ -47,6 +47,7 @@ type page struct {
 	filesWeight int
 
 	pins, rules, carried, conversation, tasks, jobs []*part
+	groups                                          groups
 	// requestLine is where the turn in hand began.
 	requestLine int
 }
@@ -97,6 +98,7 @@ func (r *Record) newPage(options Options) *page {
 	p.addRules()
 	p.addInherited()
 	p.tasks, p.jobs = partsOf(r.state.taskEntries()), partsOf(r.state.jobEntries())
+	p.groups = p.groupByClaim()
 	return p
 }
 

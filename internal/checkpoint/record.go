@@ -215,7 +215,7 @@ func changedBy(call *session.Call, effect shell.Effect) []string {
 }
 
 func (r *Record) addCall(call *session.Call, effect shell.Effect) {
-	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect)}
+	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect, r.state.dir)}
 	if !r.Pruned[strings.ToLower(call.ID)] && !prune.IsPlaceholder(call.Output) {
 		e.text = host.WithoutReminder(call.Output)
 	}

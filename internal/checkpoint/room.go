@@ -121,7 +121,9 @@ func (p *page) giveInputs(parts []*part, limit int) {
 	limit = min(limit, p.roomLeft)
 	for _, x := range parts {
 		cost := p.costAt(x, 0)
-		heading := lineID(x.line) + " " + x.call.headingWithInput(p.dir, lineID(x.line))
+		heading := x.inputHeading.of(p.dir, func(dir string) string {
+			return x.call.headingWithInput(dir, lineID(x.line))
+		})
 		extra := p.weigh(heading) - len(x.heading)
 		if cost+extra > limit {
 			return
