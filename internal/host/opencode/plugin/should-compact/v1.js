@@ -27,15 +27,20 @@ export async function server({ client, directory }) {
       // This returns only when the session is idle again, so inside a turn it must not be awaited.
       // Without auto, the rest of that turn would be dropped.
       const body = { ...modelOf(model), auto: Boolean(action.mid_turn) };
-      const newest = async () => (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.[0]?.info;
+      const newest = async () => (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.[0];
       const before = await newest();
       let over = false;
       safely(() => client.session.summarize({ path: { id }, body }))().then(() => {
         over = true;
       });
       // The request has to be stored before the next step starts, or that step goes first.
+      // Its message is stored first, and then the part that says what it is.
+      const isStored = async () => {
+        const message = await newest();
+        return message?.info.id !== before?.info.id && Boolean(message?.parts.length);
+      };
       const deadline = Date.now() + blockingTimeout;
-      while (!over && Date.now() < deadline && (await newest())?.id === before?.id);
+      while (!over && Date.now() < deadline && !(await isStored()));
     },
     async ask(parentID, model, text) {
       const id = (await client.session.create({ body: { parentID, title: "should-compact" } })).data?.id;
