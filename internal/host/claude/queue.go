@@ -48,22 +48,36 @@ func (a *assembler) queued(r *record) {
 	case "enqueue":
 		a.queue = append(a.queue[max(len(a.queue)-maxUnpaired, 0):], r.blocks)
 	case "dequeue": // it starts a turn, and gets a record of its own
-		a.queue = a.queue[min(len(a.queue), 1):]
-	case "popAll": // the user has taken it all back, to edit it
-		a.queue = nil
+		a.takeFromQueue(isTyped, func([]block) bool { return true })
+	case "popAll": // the user has taken back what they typed, to edit it
+		a.queue = slices.DeleteFunc(a.queue, isTyped)
 	case "remove":
 		// A slash command waits for the end of the turn.
-		at := slices.IndexFunc(a.queue, func(message []block) bool { return !startsWith(message, "/") })
-		if at < 0 {
-			return
-		}
-		message := a.queue[at]
-		a.queue = slices.Delete(a.queue, at, at+1)
-		if !startsWith(message, `{"task_id":`) { // that only says that a job has begun
+		isMessage := func(message []block) bool { return isTyped(message) && !startsWith(message, "/") }
+		if message := a.takeFromQueue(isMessage, isJobStart, isNotice); message != nil && !isJobStart(message) {
 			r.uuid = "queued-" + r.time
 			a.speak(r, classify(message, unstated), true)
 		}
 	}
+}
+
+// takeFromQueue returns the oldest message of the first sort that has one. The user's go ahead of the client's own.
+func (a *assembler) takeFromQueue(sorts ...func([]block) bool) []block {
+	for _, ofSort := range sorts {
+		if at := slices.IndexFunc(a.queue, ofSort); at >= 0 {
+			message := a.queue[at]
+			a.queue = slices.Delete(a.queue, at, at+1)
+			return message
+		}
+	}
+	return nil
+}
+
+func isTyped(message []block) bool    { return !isJobStart(message) && !isNotice(message) }
+func isJobStart(message []block) bool { return startsWith(message, `{"task_id":`) }
+
+func isNotice(message []block) bool {
+	return startsWith(message, "<task-notification>") || startsWith(message, "<agent-notification>")
 }
 
 func startsWith(message []block, prefix string) bool {

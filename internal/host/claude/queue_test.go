@@ -23,6 +23,7 @@ func TestAnEarlyClientsQueue(t *testing.T) {
 		"still waiting":          {"2.1.71", []string{"+and the docs"}, nil},
 		"taken back":             {"2.1.71", []string{"+drop the table", "popAll", "+keep the table", "remove"}, []string{"keep the table"}},
 		"made a prompt":          {"2.1.71", []string{"+first", "dequeue", "+second", "remove", "remove"}, []string{"second"}},
+		"ahead of the client's":  {"2.1.50", []string{`+{"task_id":"b1"}`, "+" + ended, "+and the docs", "remove"}, []string{"and the docs"}},
 		"behind a command":       {"2.1.71", []string{"+/model", "+and the docs", "remove"}, []string{"and the docs"}},
 		"not the user's":         {"2.1.50", []string{`+{"task_id":"b1"}`, "+" + ended, "remove", "remove"}, []string{"a1 has ended"}},
 		"a later client's queue": {"2.1.119", []string{"+and the docs", "remove"}, nil},

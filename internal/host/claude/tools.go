@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/shell"
@@ -57,6 +59,9 @@ func (c *cursor) call(b block, line int) session.Call {
 	call.Action, target = actionOf(b.name)
 	if call.Action == session.Other && target == "" {
 		call.Outward = host.ActsOutward(b.name)
+		if b.name == "SendMessage" {
+			call.Target = sentMessage(b.input)
+		}
 		return call
 	}
 	var task session.Task
@@ -159,4 +164,16 @@ func stateOf(status string) session.TaskState {
 		return session.Closed
 	}
 	return session.Pending
+}
+
+// sentMessage returns whom a message to another agent is for, and what it says. Its input has each twice.
+func sentMessage(input string) string {
+	sent := decodeAs[struct {
+		To      string
+		Message jsontext.Value
+	}]([]byte(input))
+	if sent.To == "" {
+		return ""
+	}
+	return "to " + sent.To + ": " + string(sent.Message)
 }
