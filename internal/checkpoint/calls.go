@@ -37,7 +37,7 @@ type callSummary struct {
 	landmark bool
 	// readOnly marks a call that only shows things. resultShownElsewhere marks one whose result has its own entry.
 	readOnly, resultShownElsewhere bool
-	media, outward                 bool
+	media, outward, stopsJobs      bool
 	// isExample marks the last call of its sort that worked, which shows how that is done in this project.
 	isExample bool
 }
@@ -48,7 +48,7 @@ func summarise(call *session.Call, effect shell.Effect, dir string) *callSummary
 		// Enough is taken that a secret at the end of what is shown can still be recognised.
 		target:  strings.Clone(plain.Head(cmp.Or(call.Target, strings.TrimPrefix(call.Input, "{}")), 8*maxTarget)),
 		failure: strings.Clone(effect.Failure), commit: strings.Clone(effect.Commit),
-		sort: call.Tool + " " + effect.Purpose, outward: call.Outward || effect.Outward,
+		sort: call.Tool + " " + effect.Purpose, outward: call.Outward || effect.Outward, stopsJobs: call.Stops != nil,
 	}
 	switch {
 	case call.Action == session.OfferPlan:
@@ -97,7 +97,7 @@ func (c *callSummary) touchesFile() bool { return c.isAboutFile() && c.outcome =
 // isFolded reports whether the call needs no line of its own. The open
 // tasks are listed elsewhere, and a question is in the heading of its answer.
 func (c *callSummary) isFolded() bool {
-	return c.touchesFile() || c.action == session.Checklist && c.outcome == session.Done ||
+	return c.touchesFile() || c.action == session.Checklist && c.outcome == session.Done && !c.stopsJobs ||
 		c.action == session.Question && !c.landmark
 }
 
@@ -137,6 +137,9 @@ func withoutFolder(text, dir string) string {
 		for _, then := range [...]string{" && ", "; ", "\n"} {
 			text = strings.TrimPrefix(text, move+dir+then)
 		}
+	}
+	if strings.Contains(" "+text, " cd ") { // a path from the working folder would not hold after that
+		return text
 	}
 	for _, before := range [...]string{" ", `"`, "'"} {
 		text = strings.ReplaceAll(text, before+dir+"/", before)

@@ -195,3 +195,13 @@ func TestAKeyInALongResultStaysOutOnceItIsRead(t *testing.T) {
 	inOrder(t, text, "some words on a line\n", "left out here")
 	absent(t, text, "Us8cKj")
 }
+
+func TestCallsAreReportedAsTheyWere(t *testing.T) {
+	transcript := inShop().Bash("cd /tmp && node /shop/cli.js", "").Bash("./show-log", "panic: out of stock")
+	for _, name := range []string{"lynx", "quill"} {
+		transcript.Call("SendMessage", tt.Object{"to": name, "message": "Stop now.", "recipient": name, "content": "Stop now."}).Result("sent")
+	}
+	transcript.Call("TeamDelete", tt.Object{}).Result("Cleaned up.")
+	inOrder(t, full(t, worked(transcript, 5)), "cd /tmp && node /shop/cli.js", `SendMessage: to lynx: "Stop now." → sent`, "TeamDelete",
+		"“./show-log” printed “panic: out of stock”, though the command ended with code 0")
+}

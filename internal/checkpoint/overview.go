@@ -128,9 +128,12 @@ func (s *state) checkLines(limit int) (lines []string) {
 // outcomeOf says how a check ended, and whether the files have changed since.
 func (s *state) outcomeOf(c check) string {
 	outcome := " passed"
-	if c.failure != "" {
+	switch {
+	case c.failure != "" && c.isRun && c.exitedWell: // what an unknown program means by a line is not ours to say
+		outcome = " printed " + quoted(escapeTags(c.failure)) + ", though the command ended with code 0"
+	case c.failure != "":
 		outcome = " failed with " + quoted(escapeTags(c.failure))
-	} else if c.unconfirmed {
+	case c.unconfirmed:
 		outcome = " showed no failure, though a pipe hid its exit code"
 	}
 	if s.lastEdit > c.Line {

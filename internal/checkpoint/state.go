@@ -60,6 +60,7 @@ type check struct {
 	failure string
 	// unconfirmed is set when a pipe hid the exit code, and isRun for a program that is not a known check.
 	unconfirmed, isRun bool
+	exitedWell         bool
 }
 
 func itemFor(call *session.Call, text string) Item {
@@ -156,7 +157,7 @@ func (s *state) addCheck(call *session.Call, effect shell.Effect) {
 	if effect.Broke == 0 && effect.Did&(shell.Check|shell.Run|shell.Commit|shell.Format) == 0 {
 		return
 	}
-	latest := check{Item: itemFor(call, ""), unconfirmed: effect.Unconfirmed}
+	latest := check{Item: itemFor(call, ""), unconfirmed: effect.Unconfirmed, exitedWell: call.Outcome == session.Done}
 	latest.isRun = effect.Tried&shell.Check == 0
 	for _, name := range effect.Checks {
 		// A move to the folder that the agent is in changes nothing.
