@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // This file tells one check from another, and a command that acts outside the project from one that does not.
@@ -27,6 +29,15 @@ func (s *script) noteCommand(words []string, kind Kind) {
 	case kind&(Check|Run|Format) != 0:
 		s.commands = append(s.commands, command{s.nameOf(words), kind})
 	}
+}
+
+// RunIn returns a command line that does what one does when it is started in a folder, if one is given.
+func RunIn(dir, line string) string {
+	if dir == "" || dir == "." {
+		return line
+	}
+	quoted, _ := syntax.Quote(dir, syntax.LangBash) // only a NUL, which no path has, is refused
+	return "cd " + quoted + " && " + line
 }
 
 func changesFolder(words []string) bool {

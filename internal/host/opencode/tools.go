@@ -17,6 +17,7 @@ type parameters struct {
 	Path        string `json:"path"`
 	FilePath    string `json:"filePath"`
 	Command     string `json:"command"`
+	Workdir     string `json:"workdir"`
 	Pattern     string `json:"pattern"`
 	Description string `json:"description"`
 	Prompt      string `json:"prompt"`
@@ -64,7 +65,7 @@ func callOf(tool toolUse) session.Call {
 	case "write":
 		call.Action, call.Target = session.Write, file
 	case "bash", "shell":
-		call.Action, call.Target = session.Shell, p.Command
+		call.Action, call.Target = session.Shell, shell.RunIn(p.Workdir, p.Command)
 		if shell.OnlyRuns(install.Product, p.Command) {
 			call.Action = session.Own
 		}
