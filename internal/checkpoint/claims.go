@@ -209,9 +209,11 @@ func (p *page) giveWhatIsLeft(g groups) {
 
 // unreported returns the parts of the trail that no commit or conclusion has since summed up.
 func (p *page) unreported(trail []*part) []*part {
-	return slices.DeleteFunc(slices.Clone(trail), func(x *part) bool {
-		return p.record.turnEnded() || x.line < max(p.requestLine, p.record.state.lastCommit)
-	})
+	if p.record.turnEnded() {
+		return nil
+	}
+	since := max(p.requestLine, p.record.state.lastCommit)
+	return slices.DeleteFunc(slices.Clone(trail), func(x *part) bool { return x.line < since })
 }
 
 func shownOf(parts []*part) []*part {

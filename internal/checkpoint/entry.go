@@ -88,9 +88,10 @@ func (r *Record) ageLatestCalls() {
 		r.heldBytes -= len(e.text)
 		e.call.age(lineID(e.line))
 		r.holdInput(e)
-		e.text = cutMiddle(e.text, e.size, 2*maxResult, e.id)
 		if e.call.touchesFile() {
 			e.text = ""
+		} else {
+			e.text = cutMiddle(e.text, e.size, 2*maxResult, e.id)
 		}
 		r.heldBytes += len(e.text)
 	}

@@ -30,8 +30,9 @@ type excerpt struct {
 	// unavailable is set when the disk has no text for it, and unnumbered when its lines may have moved.
 	unavailable, unnumbered bool
 	// lineCount is known only from the disk.
-	lineCount  int
-	candidates []*candidate
+	lineCount int
+	// candidates are in the file's order, and bestFirst has them by attention.
+	candidates, bestFirst []*candidate
 	// outlineRoom is how much may be said of the blocks that are not chosen.
 	outlineRoom int
 }
@@ -56,7 +57,7 @@ func (p *page) addFiles() {
 			continue
 		}
 		x := p.excerptOf(f, inUse)
-		for i, c := range slices.SortedStableFunc(slices.Values(x.candidates), byAttention) {
+		for i, c := range x.bestFirst {
 			if i == 0 && len(p.excerpts) < latestFiles && c.attention > 0 {
 				first = append(first, c)
 			} else if c.attention >= leastAttention {
@@ -133,6 +134,7 @@ func (p *page) excerptOf(f *file, inUse map[string]float64) *excerpt {
 			x.candidates[i].attention += attention
 		}
 	}
+	x.bestFirst = slices.SortedStableFunc(slices.Values(x.candidates), byAttention)
 	return x
 }
 
@@ -191,7 +193,7 @@ func (p *page) giveToOutlines(limit int) {
 func (x *excerpt) outline(limit int) string {
 	var listed []string
 	limit -= len(x.name + ":\n")
-	for _, c := range slices.SortedStableFunc(slices.Values(x.candidates), byAttention) {
+	for _, c := range x.bestFirst {
 		for _, name := range c.declares {
 			if c.attention > 0 && !c.chosen && len(name) < limit && !slices.Contains(listed, name) {
 				listed = append(listed, name)

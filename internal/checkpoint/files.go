@@ -99,14 +99,8 @@ func (fs *files) addCommand(call *session.Call, effect shell.Effect, touch func(
 	if effect.Did&shell.Discard != 0 {
 		fs.forget(func(f *file) bool { return f.edited })
 	}
-	// A script does not say which files it saves, but it has to name them.
-	for _, f := range slices.Clone(*fs) {
-		if effect.Tried&shell.Write != 0 && effect.Files == nil && strings.Contains(call.Target, withFolder(f.path)) {
-			touch(f.path).addSpot(writing(call.Target))
-			f.notePrinted(call.Target)
-			f.forgetLines(call.Target)
-			f.unplacedEdits++
-		}
+	if effect.Tried&shell.Write != 0 && effect.Files == nil {
+		fs.addScript(call.Target, touch)
 	}
 	for _, path := range effect.Files {
 		if effect.Did&shell.Write == 0 { // it failed, before or after writing
@@ -123,15 +117,25 @@ func (fs *files) addCommand(call *session.Call, effect shell.Effect, touch func(
 		f.source = call.ID
 		isWhole := view.First == 1 && view.Last == shell.ToEnd
 		f.opened = f.opened || effect.OnlyView && isWhole && view.Text != ""
-		if !f.opened {
-			f.notePrinted(call.Output)
-		}
+		f.notePrinted(call.Output)
 		if view.Text == "" || call.Saved || slices.Contains(effect.Files, view.Path) {
 			f.addSpot(spot{first: view.First, last: view.Last})
 			continue
 		}
 		f.readWhole = isWhole
 		f.show(view.Text, view.First, isWhole)
+	}
+}
+
+// addScript follows one that saves files. It does not say which, but it has to name them.
+func (fs *files) addScript(script string, touch func(path string) *file) {
+	for _, f := range slices.Clone(*fs) {
+		if strings.Contains(script, withFolder(f.path)) {
+			touch(f.path).addSpot(writing(script))
+			f.notePrinted(script)
+			f.forgetLines(script)
+			f.unplacedEdits++
+		}
 	}
 }
 

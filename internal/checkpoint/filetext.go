@@ -96,6 +96,9 @@ func linesOf(text string) []string {
 
 // notePrinted remembers the lines of a command, or of its output, that may be the file's.
 func (f *file) notePrinted(text string) {
+	if f.opened {
+		return // all of it may be given
+	}
 	if f.printed == nil || len(f.printed) > maxPrintedLines {
 		f.printed = map[uint64]bool{}
 	}

@@ -76,6 +76,9 @@ func (s *script) isUnfollowed(arg string) bool {
 
 // viewsIn returns the views among some printings. One gets its text if it stands alone between labels.
 func viewsIn(printings []printing, output string) (views []View) {
+	if !slices.ContainsFunc(printings, func(p printing) bool { return p.view.Path != "" }) {
+		return nil // most lines have none, and their output need not be read
+	}
 	sections := splitAtLabels(printings, output)
 	isLabel := func(i int) bool { return i < 0 || i == len(printings) || printings[i].label != "" }
 	labelsPassed := 0
