@@ -35,9 +35,9 @@ type file struct {
 	// unplacedEdits counts those that may have moved the lines of text from their places.
 	unplacedEdits int
 	// opened is set once a tool has read or changed it, or a command has done nothing but print all of it.
-	// Until then, printed has the hashes of the lines that commands about it have held or shown.
+	// Until then, printed has the lines that commands about it have held or shown.
 	opened  bool
-	printed map[uint64]bool
+	printed host.IDs
 	// spots are where the work has been, the latest last.
 	spots  []spot
 	quoted memo[quotedFile]

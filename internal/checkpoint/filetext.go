@@ -99,11 +99,11 @@ func (f *file) notePrinted(text string) {
 	if f.opened {
 		return // all of it may be given
 	}
-	if f.printed == nil || len(f.printed) > maxPrintedLines {
-		f.printed = map[uint64]bool{}
+	if f.printed.Len() > maxPrintedLines {
+		f.printed = host.IDs{}
 	}
 	for line := range strings.Lines(text) {
-		f.printed[host.Hash(strings.TrimSpace(line))] = true
+		f.printed.Add(strings.TrimSpace(line))
 	}
 }
 
@@ -115,7 +115,7 @@ func (f *file) quotable(onDisk string) string {
 	}
 	lines := linesOf(onDisk)
 	for i, line := range lines {
-		if !f.printed[host.Hash(strings.TrimSpace(line))] {
+		if !f.printed.Has(strings.TrimSpace(line)) {
 			lines[i] = unseen
 		}
 	}

@@ -145,7 +145,7 @@ func (cp Checkpoints) writeFull(r reading, options checkpoint.Options) (string, 
 	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, cp.recallHint()
 	if cp.options.Line == 0 {
 		state, _ := cp.state() // it has the folder of a session whose messages do not name it
-		options.Disk = workspace.Read(cmp.Or(r.Dir(), state.Dir), cp.Process.Home(), r.FilesInHand(), r.Began())
+		options.Disk = workspace.Read(cp.Process, cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
 	}
 	return r.FullWithInventory(options)
 }

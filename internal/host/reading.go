@@ -36,6 +36,9 @@ func (ids *IDs) Add(id string) bool {
 // Has reports whether an identifier has been noted.
 func (ids *IDs) Has(id string) bool { return ids.seen[Hash(id)] }
 
+// Len returns how many have been noted.
+func (ids *IDs) Len() int { return len(ids.seen) }
+
 // Unique returns an identifier as it is the first time, and after that with its line.
 func (ids *IDs) Unique(id string, line int) string {
 	unique := id

@@ -11,6 +11,7 @@ import (
 
 	"should-compact/internal/disk"
 	"should-compact/internal/plain"
+	"should-compact/internal/process"
 )
 
 // maxFile is the size of the largest file that is read.
@@ -30,20 +31,14 @@ type File struct{ Text, Problem string }
 
 // Read returns some files of a folder and what git says of it, with the commits since a time.
 // It returns nil if there is no such folder. A path may start from home, as ~/a does.
-func Read(dir, home string, paths []string, since time.Time) *Snapshot {
+func Read(p process.Process, dir string, paths []string, since time.Time) *Snapshot {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
 		return nil
 	}
 	snapshot := &Snapshot{Dir: dir, Git: readGit(dir, since), Files: map[string]File{}}
+	p.Dir = dir
 	for _, path := range paths {
-		switch {
-		case filepath.IsAbs(path):
-			snapshot.Files[path] = readFile(path)
-		case strings.HasPrefix(path, "~/"):
-			snapshot.Files[path] = readFile(filepath.Join(home, path[1:]))
-		default:
-			snapshot.Files[path] = readFile(filepath.Join(dir, path))
-		}
+		snapshot.Files[path] = readFile(p.Path(path))
 	}
 	return snapshot
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"should-compact/internal/process"
 	tt "should-compact/internal/transcripttest"
 )
 
@@ -35,7 +36,7 @@ func repository(t *testing.T, script string) string {
 func TestHowAProjectStands(t *testing.T) {
 	dir := repository(t, `git checkout -qb cents; git commit -q --allow-empty -m 'Sum the items'; echo two > a.txt; echo x > é.txt
 		printf 'a\0b' > binary; mkfifo pipe; ln -s a.txt link; printf 'binary\npipe\nlink\n' > .git/info/exclude`)
-	got := Read(dir, "", []string{"a.txt", "gone", "binary", "pipe", "link"}, time.Now().Add(-time.Hour))
+	got := Read(process.Current(), dir, []string{"a.txt", "gone", "binary", "pipe", "link"}, time.Now().Add(-time.Hour))
 	const irregular = "not given, as it is not a regular file"
 	want := map[string]File{
 		"a.txt": {Text: "two\n"}, "gone": {Problem: "no longer on the disk"}, "binary": {Problem: "not given, as it is not Unicode text"},
@@ -47,7 +48,7 @@ func TestHowAProjectStands(t *testing.T) {
 	if git := got.Git; git.Branch != "cents" || len(git.Commits) != 1 || !strings.HasSuffix(git.Commits[0], " Sum the items") {
 		t.Errorf("%+v", git)
 	}
-	if Read(filepath.Join(dir, "gone"), "", nil, time.Time{}) != nil {
+	if Read(process.Current(), filepath.Join(dir, "gone"), nil, time.Time{}) != nil {
 		t.Error("a folder that is gone was read")
 	}
 }
@@ -58,7 +59,7 @@ func TestNoProgramOfTheRepositorysIsRun(t *testing.T) {
 		for key in core.fsmonitor filter.x=y.clean filter.x=y.process gpg.program; do git config "$key" "$PWD/.git/run"; done
 		git config filter.x=y.required true; git config log.showSignature true`)
 	index, _ := os.ReadFile(filepath.Join(dir, ".git/index"))
-	got := Read(dir, "", nil, time.Unix(1, 0))
+	got := Read(process.Current(), dir, nil, time.Unix(1, 0))
 	after, _ := os.ReadFile(filepath.Join(dir, ".git/index"))
 	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil || got.Git == nil || string(index) != string(after) {
 		t.Errorf("a program ran: %t; git said %+v", err == nil, got.Git)
@@ -73,7 +74,7 @@ func TestFilesAreReadWhenGitIsMissingOrSlow(t *testing.T) {
 	}
 	for _, path := range []string{slow + ":" + os.Getenv("PATH"), t.TempDir()} {
 		t.Setenv("PATH", path)
-		if got := Read(dir, "", []string{"a.txt"}, time.Now()); got.Git != nil || got.Files["a.txt"].Text != "one\n" {
+		if got := Read(process.Current(), dir, []string{"a.txt"}, time.Now()); got.Git != nil || got.Files["a.txt"].Text != "one\n" {
 			t.Errorf("%+v", got)
 		}
 	}
@@ -81,8 +82,9 @@ func TestFilesAreReadWhenGitIsMissingOrSlow(t *testing.T) {
 
 func TestAPathMayStartFromHome(t *testing.T) {
 	home := t.TempDir()
+	t.Setenv("HOME", home)
 	tt.Write(t, filepath.Join(home, "notes.md"), "one\n")
-	if got := Read(t.TempDir(), home, []string{"~/notes.md"}, time.Time{}); got.Files["~/notes.md"].Text != "one\n" {
+	if got := Read(process.Current(), t.TempDir(), []string{"~/notes.md"}, time.Time{}); got.Files["~/notes.md"].Text != "one\n" {
 		t.Errorf("%+v", got)
 	}
 }
