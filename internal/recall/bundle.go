@@ -53,7 +53,7 @@ func bundleOf(chosen []*candidate) (b Bundle) {
 
 // String returns the excerpt under a heading. Its lines are quoted, so that none can pass for a heading.
 func (e Excerpt) String() string {
-	heading := fmt.Sprintf("%s, L%d, id %s", strings.TrimSpace(e.Source+" "+e.File), e.Line, plain.Line(e.ID, 80))
+	heading := fmt.Sprintf("%s, L%d, id %s", strings.TrimSpace(e.Source+" "+e.File), e.Line, plain.Text(e.ID))
 	if e.Session != "" {
 		heading += ", session " + e.Session
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // rulesVersion is raised when the rules for what is read or redacted change, so that an older index is rebuilt.
-const rulesVersion = 3
+const rulesVersion = 4
 
 const tables = `
 CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, digest INTEGER UNIQUE,

@@ -124,7 +124,10 @@ func named(text string, at, after int) span {
 	if !variable || how != tight {
 		stops += ",;&"
 	}
-	to := runEnd(text, from, func(b byte) bool { return b > ' ' && strings.IndexByte(stops, b) < 0 })
+	// Its start is enough to judge by, and a text without spaces must not be read to its end for each name.
+	const judged = 256
+	inValue := func(b byte) bool { return b > ' ' && strings.IndexByte(stops, b) < 0 }
+	to := runEnd(text[:min(from+judged, len(text))], from, inValue)
 	value := strings.TrimRight(text[from:to], ".,;)]}")
 	endsLine := from+len(value) == len(text) || strings.IndexByte("\r\n\\", text[from+len(value)]) >= 0
 	literal := how == tagged || how == flagged && endsLine || variable && (how == tight || endsLine) ||
@@ -133,7 +136,7 @@ func named(text string, at, after int) span {
 	if !c.fitsBare(value, literal, how) {
 		return span{}
 	}
-	return span{from, from + len(value)}
+	return span{from, from + len(strings.TrimRight(text[from:runEnd(text, to, inValue)], ".,;)]}"))}
 }
 
 // bindingAfter reads what follows a name, and returns where its value would start.

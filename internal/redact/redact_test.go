@@ -3,6 +3,7 @@ package redact
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 const random = "Zq8xK2mP" + "v9Lw4Rt7Yb3N"
@@ -100,4 +101,31 @@ func FuzzText(f *testing.F) {
 			rest = behind
 		}
 	})
+}
+
+func TestEachAddressInARunIsJudgedByItself(t *testing.T) {
+	got := Text("https://a.example:8443,postgres://app:hunter22@db,https://b.example/@dev")
+	if want := "https://a.example:8443,postgres://app:" + Mark + "@db,https://b.example/@dev"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestALongSecretGoesWhole(t *testing.T) {
+	if got := Text("API_TOKEN=" + strings.Repeat("Zq8xK2mPv9", 100) + " next"); got != "API_TOKEN="+Mark+" next" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// BenchmarkRunOfAddresses compares a text without spaces with one ten times as long.
+func BenchmarkRunOfAddresses(b *testing.B) {
+	const address = "https://shop.example:8443/a?key=1|"
+	var took [2]time.Duration
+	for b.Loop() {
+		for i, count := range []int{3000, 30_000} {
+			text, start := strings.Repeat(address, count), time.Now()
+			Text(text)
+			took[i] += time.Since(start)
+		}
+	}
+	b.ReportMetric(float64(took[1])/float64(took[0]), "x-at-10x")
 }

@@ -95,8 +95,11 @@ func quotedAt(text string, start int) span {
 	return span{start + 1, runEnd(text, start+1, func(b byte) bool { return b != quote && b != '\n' && b != '\\' })}
 }
 
-// inURL finds the password in scheme://user:password@host.
+// inURL finds the password in scheme://user:password@host. It looks no further than the next address.
 func inURL(text string, start int) span {
+	if next := strings.Index(text[start:], "://"); next >= 0 {
+		text = text[:start+next]
+	}
 	end := runEnd(text, start, func(b byte) bool { return b > ' ' && strings.IndexByte("\"'`\\<>", b) < 0 })
 	user, rest, _ := strings.Cut(text[start:end], ":")
 	at := strings.LastIndexByte(rest, '@')
