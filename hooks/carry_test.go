@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/engine"
+	"should-compact/internal/summary"
 	tt "should-compact/internal/transcripttest"
 )
 
@@ -129,7 +129,7 @@ func TestHistoryNamesEachCompactionsOrigin(t *testing.T) {
 	if want := "block bar, pass bar, gate, pass manual, idle, pass manual, user, host unseen"; strings.Join(got, ", ") != want {
 		t.Fatalf("got %q; want %s", got, want)
 	}
-	if e := entries[4]; e.Dropped["edited_files"] != (checkpoint.Share{Count: 1, Of: 2}) || e.Since == nil || entries[2].Messages != 3 || entries[2].Tokens == 0 {
+	if e := entries[4]; e.Dropped["edited_files"] != (summary.Share{Count: 1, Of: 2}) || e.Since == nil || entries[2].Messages != 3 || entries[2].Tokens == 0 {
 		t.Errorf("got %+v and %+v", entries[2], e)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/engine"
 	"should-compact/internal/host/claude"
+	"should-compact/internal/summary"
 )
 
 // handlerFor returns nil for an event that we are not registered for.
@@ -47,7 +47,7 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 	// After /compact the host also shows the user what a hook printed.
 	case s.Settings.Enabled && !s.Settings.DryRun && payload.compactRequest().Trigger == engine.Automatic:
 		// Anything but a veto goes into the summary prompt word for word, so this is not JSON.
-		reply.Output = checkpoint.Instructions(j.Assessment) + "\n"
+		reply.Output = summary.Instructions(j.Assessment) + "\n"
 	}
 	return reply, nil
 }

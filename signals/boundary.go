@@ -27,7 +27,10 @@ func (w *work) passed(at clue, effect *shell.Effect) {
 	if effect.Unconfirmed && w.failure.kind&shell.Test != 0 {
 		return
 	}
-	w.turn.passed |= effect.Did & shell.Check
+	if effect.Did&shell.Check != 0 {
+		w.turn.passed |= effect.Did & shell.Check
+		w.turn.unconfirmed = effect.Unconfirmed
+	}
 	mended := w.failure.found() && w.failure.clears(effect.Did)
 	solved := mended && w.failure.edited && w.failure.preexisting && effect.Did&shell.Test != 0
 	if mended {
@@ -40,10 +43,18 @@ func (w *work) passed(at clue, effect *shell.Effect) {
 	switch {
 	case w.failure.found(), w.openTasks() > 1: // there is more to do
 	case solved:
-		w.reach(DebuggingToNext, false, at, "the failure is fixed and the tests pass")
+		w.reach(DebuggingToNext, false, at, "the failure is fixed, with "+w.turn.outcome())
 	case w.turn.code && thorough:
-		w.reach(TaskComplete, false, at, "the change passes its "+w.turn.passed.String())
+		w.reach(TaskComplete, false, at, "the change is made, with "+w.turn.outcome())
 	}
+}
+
+// outcome says how the checks went, and claims no pass that was not seen.
+func (t *turn) outcome() string {
+	if t.unconfirmed {
+		return "no failure shown by the " + t.passed.String()
+	}
+	return "the " + t.passed.String() + " passing"
 }
 
 func (w *work) delivered(at clue, effect *shell.Effect) {

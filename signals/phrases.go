@@ -11,6 +11,8 @@ type phrasebook struct {
 	dropping, reasons []string
 	// diagnosing is the agent at work on a fault, and complaining the user reporting one.
 	diagnosing, complaining []string
+	// supposing, earlier in a sentence, makes a complaint something to look for or to avoid.
+	supposing []string
 	// dismissing says that a failure is not the agent's to fix, unless doubting goes with it.
 	dismissing, doubting []string
 	// unfinished admits that the work is not done. So does fallingShort, at the start of a message, and
@@ -54,8 +56,14 @@ var english = phrasebook{
 	},
 	complaining: []string{
 		"doesn't work", "does not work", "not working", "isn't working", "still fail", "is failing", "are failing",
-		"is broken", "crash", "an error", "this error", "getting error", "no longer work", "regression",
-		"doesn't seem to", "isn't correct", "not correct", "is wrong",
+		"is broken", "crash", "an error", "this error", "getting error", "no longer work", "doesn't seem to",
+		"isn't correct", "not correct", "is wrong", "is a regression", "'s a regression", "caused a regression",
+		"introduced a regression", "regression in", "regression:", "regressed",
+	},
+	supposing: []string{
+		"review ", "audit ", "look for", "looking for", "check for", "check if", "check that", "watch for", "report ",
+		"flag ", "whether", "any ", "anything", "avoid", "prevent", "without", "make sure", "ensure", "should return",
+		"should throw", "should show",
 	},
 	dismissing: []string{"pre-existing", "preexisting", "unrelated to", "not a real regression"},
 	doubting:   []string{"whether", "check if", "see if", "check which", "not pre", "n't pre", "not unrelated"},

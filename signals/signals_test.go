@@ -51,6 +51,9 @@ var cases = map[string]struct {
 	transcript *tt.Transcript
 	want       string
 }{
+	"a review for regressions":       {tt.New(90_000).Prompt("Review the diff. Report only regression or security findings.").Read("a.go"), ""},
+	"a test against one":             {tt.New(90_000).Prompt("Add a regression test, and make sure it doesn't crash.").Read("a.go"), ""},
+	"a regression that is reported":  {tt.New(90_000).Prompt("That caused a regression. Check for others.").Read("a.go"), "error"},
 	"a call with no result":          {start().Call("Read", open), "open"},
 	"an edit with no result":         {start().Call("Edit", open), "open edit"},
 	"an orphan, then a prompt":       {start().Call("Read", open).Prompt("go on"), ""},

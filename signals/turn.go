@@ -58,10 +58,9 @@ func (w *work) closure(m *move, unproven bool) {
 		w.reach(PlanningToImplementation, false, t.plan, "the turn ended with a plan on disk")
 	case unproven && t.changed.found(): // a check failed, and has not passed since
 	case t.changed.found() && t.fixed && t.passed != 0:
-		w.reach(DebuggingToNext, false, at,
-			"the turn ended with the failure fixed and the "+t.passed.String()+" passing")
+		w.reach(DebuggingToNext, false, at, "the turn ended with the failure fixed and "+t.outcome())
 	case t.changed.found() && t.passed != 0:
-		w.reach(TaskComplete, true, at, "the turn ended with the "+t.passed.String()+" passing")
+		w.reach(TaskComplete, true, at, "the turn ended with "+t.outcome())
 	case !t.changed.found() && t.looks >= research && len(m.Text) >= findingsBytes:
 		w.reach(ResearchToPlanning, false, at, "the research is done and its findings are written down")
 	case m.wording.finishes && (!t.changed.found() || len(m.Text) >= reportBytes):

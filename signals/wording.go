@@ -43,6 +43,14 @@ func SpeaksOfGivingUp(reply string) bool {
 	return false
 }
 
+// Explains reports whether a reply has a phrase that gives a reason, names a fault's cause or drops an approach.
+func Explains(reply string) bool {
+	lower := ends(reply)
+	return slices.ContainsFunc(booksFor(lower), func(book *phrasebook) bool {
+		return mentions(lower, book.reasons) || mentions(lower, book.diagnosing) || mentions(lower, book.dropping)
+	})
+}
+
 func readReply(text string, closing bool) (w wording) {
 	if text == "" {
 		return w
@@ -77,11 +85,23 @@ func readReply(text string, closing bool) (w wording) {
 func readPrompt(text string) wording {
 	lower, w := ends(text), wording{asks: asks(text)}
 	for _, book := range booksFor(lower) {
-		w.complains = w.complains || mentions(lower, book.complaining)
+		w.complains = w.complains || complains(lower, book)
 		w.objects = w.objects || opens(lower, book.objections)
 		w.assents = w.assents || opens(lower, book.assents)
 	}
 	return w
+}
+
+func complains(lower string, book *phrasebook) bool {
+	for sentence := range strings.FieldsFuncSeq(lower, func(r rune) bool { return strings.ContainsRune(".!?;\n", r) }) {
+		for _, phrase := range book.complaining {
+			rest, found := after(sentence, phrase)
+			if found && !mentions(sentence[:len(sentence)-len(rest)], book.supposing) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func opens(lower string, phrases []string) bool {

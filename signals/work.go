@@ -49,6 +49,8 @@ type turn struct {
 	plan    clue
 	// passed is the checks that have passed since the last change to code.
 	passed shell.Kind
+	// unconfirmed is set when the latest of those only showed no failure.
+	unconfirmed bool
 	// exercised is set when anything has been run since that change.
 	exercised bool
 	fixed     bool

@@ -10,8 +10,7 @@ import (
 	"should-compact/internal/plain"
 )
 
-// The short checkpoint has no room for the agent's messages, so this file finds the
-// part of one without which a short answer would mean nothing.
+// This file finds the part of an agent's message without which the user's answer would mean nothing.
 
 // answeredBy returns the list or the question, in the agent's closing message, that a short prompt refers to.
 func answeredBy(prompt, closing string) string {
@@ -43,36 +42,43 @@ func questionFor(prompt, closing string) string {
 	if question == "" && option == "" && len(picked) == 1 && utf8.RuneCountInString(prompt) <= 4 {
 		question = closing // an offer need not end in a question mark
 	}
-	question, option = endOf(question, 240), oneLine(option, 200)
+	question, option = stored.end(question, 240), stored.line(option, 200)
 	if strings.Contains(question, option) {
 		return question
 	}
 	return strings.TrimSpace(option + " " + question)
 }
 
-// listFor returns the numbered list that a short prompt picks several items from, or answers point by point.
+// listFor returns the numbered list that a prompt picks several items from, or answers point by point.
 func listFor(prompt, closing string) string {
 	const shortPrompt, itemLength, listLength = 400, 110, 1200
-	if len(prompt) > shortPrompt || !strings.ContainsAny(prompt, "0123456789") {
+	if len(prompt) > shortPrompt && len(numberedLines(prompt)) < 2 || !strings.ContainsAny(prompt, "0123456789") {
 		return ""
 	}
-	numbers := wordsIn(prompt)
+	// A number may be written as in "Q3".
+	numbers := strings.FieldsFunc(prompt, func(r rune) bool { return !unicode.IsDigit(r) })
 	var items []string
 	picked := 0
-	for line := range strings.Lines(plain.Foot(closing, 24_000)) {
-		line = strings.TrimLeft(line, " -*#(|")
-		rest := strings.TrimLeft(line, "0123456789")
-		number := line[:len(line)-len(rest)]
-		if number == "" || strings.IndexAny(strings.TrimLeft(rest, " *"), ".):|") != 0 {
-			continue
-		}
-		items = append(items, oneLine(line, itemLength))
-		if slices.Contains(numbers, number) {
+	for _, line := range numberedLines(plain.Foot(closing, 24_000)) {
+		items = append(items, stored.line(line, itemLength))
+		if slices.Contains(numbers, line[:len(line)-len(strings.TrimLeft(line, "0123456789"))]) {
 			picked++
 		}
 	}
-	if len(items) < 2 || picked == 0 || picked == 1 && len(numbers) == 1 {
+	if len(items) < 2 || picked == 0 || len(wordsIn(prompt)) == 1 {
 		return "" // a single choice is given with its question
 	}
 	return "list: " + plain.Clip(strings.Join(items, " "), listLength)
+}
+
+// numberedLines returns the items of a text's lists, each from its number on.
+func numberedLines(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(line, " -*#(|"), "Question "), "Qq")
+		rest := strings.TrimLeft(line, "0123456789")
+		if rest != line && strings.IndexAny(strings.TrimLeft(rest, " *"), ".):|-–—、．") == 0 {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }

@@ -1,12 +1,17 @@
 // Package checkpoint records a session for the agent that carries on after a compaction.
-// It keeps first what cannot be read again, and reports what was said and done
-// without guessing at what comes next.
+// It is what the model saw, with less in it: every line is the session's own text, our fixed wording, or
+// git's account of the repository. The table in tiers.go says what is kept.
 //
 // Feed a session to a [Record]. [Record.Full] then writes what replaces the
-// conversation, and [Record.Short] gives the lists that follow a host's summary.
+// conversation, and [Record.Short] what follows a host's summary. [Record.Lists] gives the same as data.
 package checkpoint
 
-import "strings"
+import (
+	"strings"
+
+	"should-compact/internal/cut"
+	"should-compact/internal/sessionlog"
+)
 
 // An Item is one thing worth keeping, and where the transcript shows it.
 type Item struct {
@@ -28,11 +33,10 @@ type Words struct {
 	Occasion string `json:"occasion,omitzero"`
 	About    string `json:"about,omitzero"`
 	// Old marks words from before an earlier compaction.
-	Old        bool `json:"-"`
-	startsTurn bool
+	Old bool `json:"-"`
 }
 
-// A Checkpoint is the short checkpoint, as lists that each have the oldest first. The full one is only a text.
+// A Checkpoint is a session as lists, which each have the oldest first and no secrets.
 type Checkpoint struct {
 	// Words ends with the current request and whatever was said after it.
 	Words []Words `json:"words"`
@@ -58,24 +62,20 @@ type Checkpoint struct {
 	Gaps []string `json:"gaps,omitempty"`
 	// Messages counts the prompts and replies since the last compaction.
 	Messages int `json:"messages"`
-	// overflow counts the user's messages that were too many to hold.
-	overflow int
-	// requestLine is where the latest turn began.
-	requestLine int
 }
 
 // Facts returns what belongs in the session log.
-func (c Checkpoint) Facts() (facts Facts) {
+func (c Checkpoint) Facts() (facts sessionlog.Facts) {
 	add := func(kind string, item Item, suffix string) {
 		if !item.Inherited && item.Source != "" {
-			text := strings.Join(strings.Fields(shortened(item)), " ")
-			facts = append(facts, Fact{Kind: kind, Text: text + suffix, Source: item.Source, Line: item.Line})
+			text := strings.Join(strings.Fields(shortened(item)), " ") + suffix
+			facts = append(facts, sessionlog.Fact{Kind: kind, Text: text, Source: item.Source, Line: item.Line})
 		}
 	}
 	for _, words := range c.Words {
-		kind, about := Constraint, ""
+		kind, about := sessionlog.Constraint, ""
 		if words.Correction {
-			kind = Correction
+			kind = sessionlog.Correction
 		}
 		if words.About != "" {
 			about = aboutMark + words.About
@@ -83,10 +83,10 @@ func (c Checkpoint) Facts() (facts Facts) {
 		add(kind, words.Item, about)
 	}
 	for _, item := range c.Rejected {
-		add(Rejected, item, "")
+		add(sessionlog.Rejected, item, "")
 	}
 	for _, item := range c.Identifiers {
-		add(Identifier, item, "")
+		add(sessionlog.Identifier, item, "")
 	}
 	return facts
 }
@@ -97,7 +97,7 @@ func shortened(item Item) string {
 	if len(item.Text) <= maxFact {
 		return item.Text
 	}
-	return cutMiddle(withoutPastes(item.Text, item.Source), len(item.Text), maxFact, item.Source)
+	return cut.Middle(cut.Pastes(item.Text, item.Source), len(item.Text), maxFact, item.Source)
 }
 
 // aboutMark parts the user's words from what they answer, in a fact.

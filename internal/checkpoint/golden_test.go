@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"should-compact/internal/sessionlog"
 	tt "should-compact/internal/transcripttest"
 	"should-compact/internal/workspace"
 )
@@ -18,23 +19,26 @@ var update = flag.Bool("update", false, "rewrite the golden checkpoints")
 
 // Each file in testdata/checkpoints is a whole checkpoint. Read a change to one as the agent that has to go on from it.
 func TestGoldenCheckpoints(t *testing.T) {
-	disk := &workspace.Snapshot{
-		Dir:   "/shop",
-		Git:   &workspace.Git{Branch: "cents...origin/cents [ahead 1]", Commits: []string{"1a2b3c4 Sum the items"}, Uncommitted: []string{" M tax.go", "?? notes.txt"}},
-		Files: map[string]workspace.File{"/shop/tax.go": {Text: functions(150, "return cents * rate / 100")}, "/shop/cart.go": {Problem: "no longer on the disk"}},
-	}
+	project := &workspace.Project{Git: &workspace.Git{
+		Branch: "cents...origin/cents [ahead 1]", UnderWay: "merge", Commits: []string{"1a2b3c4 Sum the items"}, Uncommitted: []string{" M tax.go", "?? notes.txt"},
+	}}
 	for name, test := range map[string]struct {
 		transcript *tt.Transcript
+		tokens     int
 		options    Options
 	}{
-		"mid-plan":    {midPlan(), Options{Tokens: 36_000, Disk: disk, Logged: Facts{NewFact(Constraint, "staging is called juniper")}}},
-		"handed-back": {midPlan(), Options{Tokens: 36_000, HostKeepsUnread: true}},
-		"requests":    {everyRequest(), Options{Tokens: 36_000}},
-		"running":     {stillRunning(), Options{Tokens: 36_000, IncludeHostInstructions: true}},
-		"crowded":     {crowded(), Options{Tokens: 3000}},
+		"mid-plan":    {midPlan(), 36_000, Options{Project: project, Logged: sessionlog.Facts{sessionlog.NewFact(sessionlog.Constraint, "staging is called juniper")}}},
+		"handed-back": {midPlan(), 36_000, Options{HostKeepsUnread: true}},
+		"requests":    {everyRequest(), 36_000, Options{}},
+		"running":     {stillRunning(), 36_000, Options{IncludeHostInstructions: true}},
+		"crowded":     {crowded(), 3000, Options{}},
+		"short":       {everyRequest(), 0, Options{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path, got := filepath.Join("../../testdata/checkpoints", name+".txt"), record(t, test.transcript).Full(test.options)+"\n"
+			path, got := filepath.Join("../../testdata/checkpoints", name+".txt"), record(t, test.transcript).fullIn(test.tokens, test.options)+"\n"
+			if name == "short" {
+				got = short(t, test.transcript) + "\n"
+			}
 			if *update {
 				tt.Write(t, path, got)
 			}

@@ -17,7 +17,7 @@ type Inventory struct {
 	Reports Tally `json:"reports"`
 	// Rules are pins, skills and the rules of folders.
 	Rules Tally `json:"rules"`
-	// Files are those that the agent has lately read or edited.
+	// Files counts the latest calls that read or wrote one.
 	Files Tally `json:"files"`
 	// Calls counts a call as shortened if it has a line, but not all of its result.
 	Calls Tally `json:"calls"`
@@ -28,48 +28,47 @@ type Tally struct {
 	Whole     int `json:"whole"`
 	Shortened int `json:"shortened"`
 	LeftOut   int `json:"left_out"`
+	// Altered counts those that had room, but lost a secret or had characters escaped.
+	Altered int `json:"altered,omitzero"`
 }
 
-func (t *Tally) add(shown, whole bool) {
+func (t *Tally) add(x *piece) {
+	isBareCall := x.kind == toolCall && x.room == 0
 	switch {
-	case !shown:
+	case !x.shown, x.isFolded():
 		t.LeftOut++
-	case whole:
-		t.Whole++
-	default:
+	case x.room < x.weight, len(x.text) < x.size, isBareCall && x.size > 0:
 		t.Shortened++
+	case x.isAltered:
+		t.Altered++
+	default:
+		t.Whole++
 	}
 }
 
 // inventory counts what the page was last laid out with.
 func (p *page) inventory() (v Inventory) {
 	for _, x := range slices.Concat(p.pins, p.rules) {
-		v.Rules.add(x.shown, x.isWhole())
+		v.Rules.add(x)
 	}
 	for _, x := range p.conversation {
-		switch x.kind {
-		case request:
-			v.Requests.add(x.shown, x.isWhole())
-		case conclusion, plan, ownNote:
-			v.Answers.add(x.shown, x.isWhole())
-		case report:
-			v.Reports.add(x.shown, x.isWhole())
-		case toolCall:
-			v.Calls.add(x.shown, x.size == 0 || x.room > 0 && x.isWhole())
-		case gap:
-			v.Requests.LeftOut += x.omitted.requests
-			v.Calls.LeftOut += x.omitted.calls
+		switch {
+		case x.kind == request:
+			v.Requests.add(x)
+		case x.kind == conclusion, x.kind == plan, x.kind == ownNote:
+			v.Answers.add(x)
+		case x.kind == report:
+			v.Reports.add(x)
+		case x.kind == toolCall && x.call.fileName == "":
+			v.Calls.add(x)
+		case x.tier == latestResults:
+			v.Files.add(x)
 		}
-	}
-	for _, x := range p.excerpts {
-		isLeftOut := func(c *candidate) bool { return !c.chosen }
-		v.Files.add(slices.ContainsFunc(x.candidates, isChosen), !slices.ContainsFunc(x.candidates, isLeftOut))
+		v.Requests.LeftOut += x.omitted.requests
+		v.Calls.LeftOut += x.omitted.calls
 	}
 	return v
 }
-
-// isWhole reports whether a part has room for all of its text, and none of that went while it was held.
-func (x *part) isWhole() bool { return x.room >= x.weight && len(x.text) >= x.size }
 
 // Rows says in labelled lines what was kept whole, what was shortened, and what was left out.
 func (v Inventory) Rows() [][2]string {
@@ -88,9 +87,13 @@ func (v Inventory) Rows() [][2]string {
 		}
 		return cmp.Or(strings.Join(items, ", "), "nothing")
 	}
-	return [][2]string{
+	rows := [][2]string{
 		{"kept whole", list(func(t Tally) int { return t.Whole })},
 		{"shortened", list(func(t Tally) int { return t.Shortened })},
 		{"left out", list(func(t Tally) int { return t.LeftOut })},
 	}
+	if altered := list(func(t Tally) int { return t.Altered }); altered != "nothing" {
+		rows = slices.Insert(rows, 1, [2]string{"altered", altered})
+	}
+	return rows
 }

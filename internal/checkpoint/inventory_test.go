@@ -22,7 +22,7 @@ func TestTheInventoryCountsWhatTheTextHas(t *testing.T) {
 		50_000: {Requests: Tally{Whole: 2}, Answers: Tally{Whole: 2}},
 		3000:   {Requests: Tally{Whole: 1, Shortened: 1}, Answers: Tally{Whole: 2}},
 	} {
-		text, got := r.FullWithInventory(Options{Tokens: tokens})
+		text, got := r.Full(tokens, Options{})
 		if got != want || strings.Count(text, "left out here") != want.Requests.Shortened {
 			t.Errorf("in %d tokens: %+v", tokens, got)
 		}

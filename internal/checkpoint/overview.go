@@ -7,178 +7,139 @@ import (
 	"strings"
 
 	"should-compact/internal/plain"
+	"should-compact/internal/workspace"
 	"should-compact/session"
 )
 
-// This file writes how things stand.
+// This file lists how things stand.
 
-// overview writes all of that but the tasks and the jobs, with at most so many items in a list.
-func (p *page) overview(most int) string {
-	s := &p.record.state
-	var lines []string
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	list := func(title string, items []string, limit int) {
-		if left := len(items) - limit; left > 0 {
-			items = append([]string{fmt.Sprintf("[%d more are left out]", left)}, items[left:]...)
-		}
-		if len(items) > 0 {
-			add("%s:\n  %s", title, strings.Join(items, "\n  "))
-		}
+// maxListed is the most lines that one list has. Its first go.
+const maxListed = 100
+
+type overview []*entry
+
+func (o *overview) say(title, text string) {
+	if text != "" {
+		*o = append(*o, &entry{kind: listItem, title: title, text: text})
 	}
-	if p.dir != "" {
-		add("Working folder, from which relative paths start: %s", oneLine(p.dir, 400))
+}
+
+func (o *overview) list(title string, lines []string) {
+	if left := len(lines) - maxListed; left > 0 {
+		lines = append([]string{fmt.Sprintf("[%d more are left out]", left)}, lines[left:]...)
 	}
-	switch {
-	case p.Disk != nil && p.Disk.Git != nil:
-		git := p.Disk.Git
-		add("Branch, from git just now: %s", oneLine(git.Branch, 200))
-		list("Its commits since the session began, oldest first", oneLineEach(git.Commits), most/4)
-		list("Uncommitted files", oneLineEach(git.Uncommitted), most/2)
-		if len(git.Uncommitted) == 0 {
-			add("No file is uncommitted.")
-		}
-	case s.branch.Text != "":
-		add("Branch, as last seen: %s", oneLine(s.branch.Text, 200))
+	if len(lines) > 0 {
+		o.say(title, "  "+strings.Join(lines, "\n  "))
 	}
-	if (p.Disk == nil || p.Disk.Git == nil) && s.lastEdit > 0 {
-		add("The last edit was at %s, and %s.", lineID(s.lastEdit), s.lastCommitNote())
+}
+
+func (p *page) howThingsStand() (o overview) {
+	r, s := p.record, &p.record.state
+	o.say("Working folder, from which relative paths start", s.dir)
+	if p.Project != nil && p.Project.Git != nil {
+		o.addGit(p.Project.Git, p.quoter)
+	} else {
+		o.say("Branch, as last seen", s.branch.Text)
 	}
-	edited := s.edited.list()
-	left := max(len(edited)-most, 0)
-	title := "Files edited in this session"
-	if left > 0 {
-		title += fmt.Sprintf(" (the %d before these are left out)", left)
+	o.list("Files edited in this session", p.byFolder(s.edited.list()))
+	var read []string
+	for _, file := range s.read {
+		read = append(read, p.line(withoutFolder(file.path, s.dir), 300)+file.lines)
 	}
-	list(title, byFolder(edited[left:], p.dir), most)
-	list("The latest run of each check, oldest first", s.checkLines(most/16), most)
+	if !p.isShort { // a host names them after its summary
+		o.list("Files read lately", read)
+	}
+	o.list("The latest run of each check, oldest first", r.checks.lines(p.quoter, s.lastEdit))
 	if s.planning {
-		add("Plan mode is on: change nothing but the plan until the user approves it.")
+		o.say("Plan mode", "on, so change nothing but the plan until the user approves it")
 	}
-	if s.planFile.Text != "" {
-		add("The plan's file: %s", oneLine(s.planFile.Text, 400))
-	}
-	if s.loaded != nil {
-		tools := oneLine(strings.Join(s.loaded, ", "), 2000)
-		add("Tools to load again with %s before use: %s", oneLine(s.loader, 80), tools)
-	}
-	if lines == nil {
-		return ""
-	}
-	return fenced(strings.Join(lines, "\n"))
+	o.say("The plan's file", s.planFile.Text)
+	o.say("Tools to load again with "+p.line(s.loader, 80)+" before use", strings.Join(s.loaded, ", "))
+	return o
 }
 
-func (s *state) lastCommitNote() string {
-	if s.lastCommit == 0 {
-		return "no commit was seen"
+func (o *overview) addGit(git *workspace.Git, q quoter) {
+	eachOnALine := func(texts []string) (lines []string) {
+		for _, text := range texts {
+			lines = append(lines, plain.Clip(strings.ReplaceAll(q.withoutSecrets(text), "\n", `\n`), 300))
+		}
+		return lines
 	}
-	return "the last commit at " + lineID(s.lastCommit)
+	o.say("Branch, from git just now", git.Branch)
+	o.say("Under way, and not finished", git.UnderWay)
+	o.list("Its commits since the session began, oldest first", eachOnALine(git.Commits))
+	o.list("Uncommitted files", eachOnALine(git.Uncommitted))
+	if git.Uncompared > 0 {
+		o.say("Not compared, as git would have to run a filter", plain.Count(git.Uncompared, "file"))
+	}
+	if git.HidesUntracked {
+		o.say("Untracked files", "git is set not to list them")
+	}
+	if git.Uncommitted == nil && git.Uncompared == 0 {
+		o.say("Changes that git lists", "none")
+	}
 }
 
-func oneLineEach(texts []string) (lines []string) {
-	for _, text := range texts {
-		lines = append(lines, plain.Clip(safe(text), 200))
-	}
-	return lines
-}
-
-// byFolder lists files with each folder written once.
-func byFolder(files []Item, dir string) (lines []string) {
+// byFolder lists files. Where there are many, each folder is written once.
+func (p *page) byFolder(files []Item) (lines []string) {
+	const few = 12
 	var folders []string
 	names := map[string][]string{}
 	for _, file := range files {
-		path := oneLine(withoutFolder(file.Text, dir), 300)
+		path := p.line(withoutFolder(file.Text, p.record.state.dir), 300)
 		name := plain.Base(path)
 		folder := strings.TrimSuffix(path, name)
-		if names[folder] == nil {
+		if len(files) <= few {
+			lines = append(lines, path)
+		} else if names[folder] == nil {
 			folders = append(folders, folder)
 		}
 		names[folder] = append(names[folder], name)
 	}
-	slices.Sort(folders)
 	for _, folder := range folders {
 		if len(names[folder]) == 1 {
 			lines = append(lines, folder+names[folder][0])
 		} else {
-			lines = append(lines, cmp.Or(folder, "./")+"{"+strings.Join(names[folder], ", ")+"}")
+			lines = append(lines, cmp.Or(folder, "./")+"{"+strings.Join(slices.Compact(names[folder]), ", ")+"}")
 		}
 	}
 	return lines
 }
 
-// checkLines gives the newest failures and the newest passes, with limit of each at most.
-func (s *state) checkLines(limit int) (lines []string) {
-	failures, passes := 0, 0
-	for _, c := range slices.Backward(s.checks) {
-		count := &passes
-		if c.failure != "" {
-			count = &failures
-		}
-		*count++
-		if *count <= limit {
-			lines = append(lines, lineID(c.Line)+" "+s.outcomeOf(c))
-		}
-	}
-	if failures > limit {
-		lines = append(lines, "[left out: "+plain.Count(failures-limit, "older failure")+"]")
-	}
-	slices.Reverse(lines)
-	return lines
-}
-
-// outcomeOf says how a check ended, and whether the files have changed since.
-func (s *state) outcomeOf(c check) string {
-	outcome := " passed"
-	switch {
-	case c.failure != "" && c.isRun && c.exitedWell: // what an unknown program means by a line is not ours to say
-		outcome = " printed " + quoted(escapeTags(c.failure)) + ", though the command ended with code 0"
-	case c.failure != "":
-		outcome = " failed with " + quoted(escapeTags(c.failure))
-	case c.unconfirmed:
-		outcome = " showed no failure, though a pipe hid its exit code"
-	}
-	if s.lastEdit > c.Line {
-		outcome += " (before later edits)"
-	}
-	return quoted(escapeTags(oneLine(c.Text, 160))) + outcome
-}
-
-// label gives a task's state, and its ID if the host knows it by one.
+// label gives a task's state, and its number if the host knows it by one.
 func (t task) label() string {
 	state := "pending"
 	if t.State == session.Started {
 		state = "in_progress"
 	}
 	if t.numbered {
-		return state + ", id " + oneLine(t.ID, 40)
+		return state + ", task " + stored.line(t.ID, 40)
 	}
 	return state
 }
 
 func (s *state) taskEntries() (entries []*entry) {
 	for _, t := range s.tasks {
-		entries = append(entries, listEntry(t.line, t.label(), strings.TrimSpace(t.Title+"\n"+t.Description)))
+		text := strings.TrimSpace(t.Title + "\n" + t.Description)
+		entries = append(entries, &entry{kind: listItem, line: t.line, title: t.label(), text: text})
 	}
 	return entries
 }
 
-func (j job) String() string {
-	text := fmt.Sprintf("%s %s, running: %s", j.Kind, oneLine(j.ID, 80), oneLine(j.About, maxTarget))
+func (j job) describe(q quoter) string {
+	text := fmt.Sprintf("%s %s, running: %s", j.Kind, q.line(j.ID, 200), q.line(j.About, maxTarget))
 	if j.Kind == session.ScheduleJob {
-		text = fmt.Sprintf("schedule %s, set for %s", oneLine(j.ID, 80), oneLine(j.About, maxTarget))
+		text = fmt.Sprintf("schedule %s, set for %s", q.line(j.ID, 200), q.line(j.About, maxTarget))
 	}
 	if j.Output != "" {
-		text += "; its output goes to " + oneLine(j.Output, 400)
+		text += "; its output goes to " + q.line(j.Output, 400)
 	}
 	return text
 }
 
-func (s *state) jobEntries() (entries []*entry) {
+func (s *state) jobEntries(q quoter) (entries []*entry) {
 	for _, j := range s.jobs {
-		entries = append(entries, listEntry(j.line, j.String(), j.Prompt))
+		entries = append(entries, &entry{kind: listItem, line: j.line, title: j.describe(q), text: j.Prompt})
 	}
 	return entries
-}
-
-func listEntry(line int, title, text string) *entry {
-	return &entry{kind: listItem, line: line, id: lineID(line), title: title, text: text, size: len(text)}
 }

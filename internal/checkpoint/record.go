@@ -7,34 +7,39 @@ import (
 	"time"
 
 	"should-compact/internal/host"
+	"should-compact/internal/plain"
 	"should-compact/internal/prune"
+	"should-compact/internal/sessionlog"
 	"should-compact/internal/shell"
+	"should-compact/internal/tokens"
 	"should-compact/session"
 	"should-compact/signals"
 )
 
-// A Record gathers the steps of a session, in order, for either checkpoint. For the
-// full one, the steps must have been read with their contents.
+// A Record gathers the steps of a session, in order, for either checkpoint.
+// The steps must have been read with their contents.
 type Record struct {
 	// Pruned holds, in lower case, the IDs of calls whose results are to stay out.
 	Pruned map[string]bool
+	// Live is set when the checkpoint goes back to the model that saw the session. Only then does it keep secrets.
+	Live bool
+	// Density sizes texts for the session's model.
+	tokens.Density
 
 	// entries are the conversation, and heldBytes the size of their texts.
 	entries   []*entry
 	heldBytes int
 	state     state
-	files     files
-	density   density
+	checks    checks
 	// carried is the compaction that the transcript begins at, if it does.
 	carried session.Step
 	began   time.Time
 
-	// replies counts them. lastReply is the latest, and latestCalls its calls.
-	replies     int
-	lastReply   session.Step
-	latestCalls []*entry
-	// withInputs are the earlier calls whose input is still held.
-	withInputs []*entry
+	// replies counts them, and lastReply is the latest. requestLine is where the turn in hand began.
+	replies, requestLine int
+	lastReply            session.Step
+	// latest are the last calls of the work in hand.
+	latest []*entry
 	// interrupted is set from an interrupt until the next reply or request.
 	interrupted bool
 	// messages counts the prompts and replies since the last compaction. compacted is set until the
@@ -60,11 +65,11 @@ func (r *Record) Add(step session.Step) bool {
 	if r.began.IsZero() {
 		r.began = step.Time
 	}
-	for source := range Sources(step) {
+	for source := range sessionlog.Sources(step) {
 		r.sources.Add(source)
 	}
 	r.tail.Push(step)
-	r.density.add(&step)
+	r.Density.Add(&step)
 	r.state.addStep(&step)
 	switch step.Kind {
 	case session.Reply:
@@ -76,6 +81,7 @@ func (r *Record) Add(step session.Step) bool {
 		r.hold(&entry{kind: event, line: step.Line, title: "The turn was interrupted."})
 	case session.Compaction:
 		r.compacted, r.compactedAt = true, step.Line
+		r.recoverSecrets(&step)
 	}
 	for _, attachment := range step.Attachments {
 		r.addAttachment(attachment, &step)
@@ -89,26 +95,33 @@ func (r *Record) AddDelegated(step session.Step) bool {
 	for i := range step.Calls {
 		call := &step.Calls[i]
 		for _, path := range changedBy(call, effectOf(call, step.Dir)) {
-			r.state.edited.addDelegated(path)
-			r.files.forget(func(f *file) bool { return f.isAt(path) && !f.seenAt.After(step.Time) })
+			r.state.edited.add(path, 0)
 		}
 	}
 	return true
 }
 
-// Dir returns the working folder, if the session names it.
+// Dir returns the working folder, if that is known.
 func (r *Record) Dir() string { return r.state.dir }
+
+// AssumeDir gives the working folder of a session that does not name one.
+func (r *Record) AssumeDir(dir string) { r.state.dir = cmp.Or(r.state.dir, dir) }
 
 // Began returns the time of the first step, if the session gives it.
 func (r *Record) Began() time.Time { return r.began }
 
 func (r *Record) hold(e *entry) *entry {
-	e.replyIndex, e.size = r.replies, len(e.text)
+	e.reply, e.size = r.replies, len(e.text)
 	e.id = cmp.Or(e.id, lineID(e.line))
 	e.shorten(maxHeldText)
 	r.entries = append(r.entries, e)
 	r.heldBytes += len(e.text)
 	return e
+}
+
+func (r *Record) setText(e *entry, text string) {
+	r.heldBytes += len(text) - len(e.text)
+	e.text = text
 }
 
 func (r *Record) addRequest(step *session.Step) {
@@ -123,6 +136,7 @@ func (r *Record) addRequest(step *session.Step) {
 		words.Occasion = "approving a plan that the agent wrote"
 	case len(r.lastReply.Calls) == 0 && r.turnEnded():
 		words.About = answeredBy(step.Text, r.lastReply.Text)
+		r.lastSaid().isAnswered = words.About != ""
 	}
 	if step.Kind != session.Directive {
 		e.words = &words
@@ -133,6 +147,13 @@ func (r *Record) addRequest(step *session.Step) {
 	e.startsTurn = step.Kind == session.Prompt || step.Kind == session.Directive && step.Sender != session.FromHook
 	if step.Kind == session.Prompt {
 		r.messages++
+	}
+	if e.startsTurn && r.isClosed() {
+		r.ageCalls(0)
+		r.checks.forgetRuns(0)
+	}
+	if e.startsTurn {
+		r.requestLine = step.Line
 	}
 	r.interrupted = false
 	r.hold(e)
@@ -145,14 +166,23 @@ var senderTitles = map[session.Sender]string{
 	session.FromHook:     "An order from a hook (not typed by the user)",
 }
 
-// turnEnded reports whether the agent has stopped, and has been asked nothing since.
-func (r *Record) turnEnded() bool {
+// lastSaid returns the last entry that the agent or a request made, or an empty one.
+func (r *Record) lastSaid() *entry {
 	for _, e := range slices.Backward(r.entries) {
-		if e.kind != report && e.kind != hostMessage {
-			return e.kind == conclusion
+		if e.kind != report && e.kind != hostMessage && e.kind != ownNote {
+			return e
 		}
 	}
-	return false
+	return &entry{kind: gap}
+}
+
+// turnEnded reports whether the agent has stopped, and has been asked nothing since.
+func (r *Record) turnEnded() bool { return r.lastSaid().kind == conclusion }
+
+// isClosed reports whether the turn has ended with no edit since the last commit, and with no check of its own failing.
+func (r *Record) isClosed() bool {
+	fails := func(c check) bool { return c.broke && !c.isRun && c.call.line > r.requestLine }
+	return r.turnEnded() && r.state.lastEdit <= r.state.lastCommit && !slices.ContainsFunc(r.checks, fails)
 }
 
 func (r *Record) addReply(step *session.Step) {
@@ -162,7 +192,8 @@ func (r *Record) addReply(step *session.Step) {
 	r.messages++
 	r.replies++
 	r.interrupted = false
-	r.ageLatestCalls()
+	r.ageCalls(lastCalls)
+	r.checks.forgetRuns(3)
 	r.lastReply = *step
 	said := &entry{kind: remark, line: step.Line, id: step.ID, title: "The agent", text: step.Text}
 	if len(step.Calls) == 0 {
@@ -175,9 +206,8 @@ func (r *Record) addReply(step *session.Step) {
 	for i := range step.Calls {
 		call := &step.Calls[i]
 		effect := effectOf(call, r.state.dir)
-		r.addCall(call, effect)
-		r.state.addCall(call, effect)
-		r.files.addCall(call, effect, r.replies, step.Time)
+		r.noteChanges(call, effect)
+		r.addCall(call, effect, step.Time)
 		discards = discards || effect.Tried&shell.Discard != 0
 	}
 	// Few steps could give an approach up, and only those are judged.
@@ -187,39 +217,23 @@ func (r *Record) addReply(step *session.Step) {
 	}
 }
 
-// effectOf returns what a command did that began in a folder, and nothing for any other call.
-func effectOf(call *session.Call, dir string) shell.Effect {
-	finished := call.Outcome == session.Done || call.Outcome == session.Failed
-	if call.Action != session.Shell || !finished || call.Background != "" || call.Starts.Kind != "" {
-		return shell.Effect{}
-	}
-	effect := shell.Read(call.Target, call.Output, call.Outcome == session.Failed)
-	for i, path := range effect.Files {
-		effect.Files[i] = shell.Join(dir, path)
-	}
-	for i, view := range effect.Views {
-		effect.Views[i].Path = shell.Join(dir, view.Path)
-	}
-	return effect
-}
-
-// changedBy returns the files that a call is known to have changed.
-func changedBy(call *session.Call, effect shell.Effect) []string {
-	switch {
-	case call.Changes() && call.Outcome == session.Done && call.Target != "":
-		return append([]string{call.Target}, call.Files...)
-	case effect.Did&shell.Write != 0:
-		return effect.Files
-	}
-	return nil
-}
-
-func (r *Record) addCall(call *session.Call, effect shell.Effect) {
-	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: summarise(call, effect, r.state.dir)}
+func (r *Record) addCall(call *session.Call, effect shell.Effect, when time.Time) {
+	c := summarise(call, effect, r.state.dir)
+	e := &entry{kind: toolCall, line: call.Line, id: call.ID, call: c}
 	if !r.Pruned[strings.ToLower(call.ID)] && !prune.IsPlaceholder(call.Output) {
 		e.text = host.WithoutReminder(call.Output)
+		c.sighting = sightingOf(call, effect, e.text, when)
 	}
-	r.latestCalls = append(r.latestCalls, r.hold(e))
+	r.hold(e)
+	if effect.Tried&^(shell.Look|shell.Write) != 0 { // a program's colours are noise, but a file's are its text
+		r.setText(e, plain.StripEscapes(e.text))
+	}
+	if !c.isFolded || c.fileName != "" {
+		c.isLatest = true
+		r.latest = append(r.latest, e)
+	}
+	r.checks.add(e, effect, r.state.dir)
+	r.state.addCall(call, effect, c)
 	following := entry{line: call.Line, id: call.ID}
 	switch {
 	case call.Action == session.OfferPlan && call.Outcome == session.Done && call.Target != "":
@@ -228,10 +242,6 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 		following.kind, following.title, following.text = plan, "A plan that the agent offered", call.Target
 	case call.Action == session.Delegate && call.Outcome == session.Done && call.Starts.Kind == "":
 		following.kind, following.title, following.text = report, "A subagent's report", e.text
-	}
-	if call.Brief != "" && call.Outcome == session.Done {
-		const title = "The agent's brief to a subagent"
-		r.hold(&entry{kind: brief, line: call.Line, title: title, about: call.Target, text: call.Brief})
 	}
 	if following.text != "" {
 		r.hold(&following)
@@ -245,10 +255,10 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect) {
 func (r *Record) addResponse(call *session.Call) {
 	e := &entry{kind: request, line: call.Line, id: call.ID, text: call.Said}
 	e.title, e.about = "The user, answering the agent's question", call.Target
-	e.words = &Words{Occasion: "asked", About: oneLine(call.Target, 240)}
+	e.words = &Words{Occasion: "asked", About: call.Target}
 	if call.Outcome == session.Denied {
-		e.title, e.about = "The user, refusing a call", describe(call)
-		e.words = &Words{Correction: true, Occasion: "refusing a call", About: describe(call)}
+		e.title, e.about = "The user, refusing a call", describe(call.Tool, call.Target, call.Action)
+		e.words = &Words{Correction: true, Occasion: "refusing a call", About: e.about}
 	}
 	if call.Said == "" {
 		e.title += ", gave no reason"
@@ -268,9 +278,16 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 		r.addOwnNote(a.Text, step.Line)
 	case session.Image:
 		r.hold(&entry{kind: request, line: step.Line, title: "An image came with that, and is saved at", text: a.Name})
-	case session.AttachedFile, session.ChangedFile:
-		r.files.addAttachment(a, r.replies, step.Time)
+	case session.AttachedFile:
+		read := session.Call{Action: session.Read, Outcome: session.Done, Line: step.Line, Target: a.Name}
+		read.Content, read.FirstLine = a.Text, 1
+		r.addCall(&read, shell.Effect{}, step.Time)
+	case session.ChangedFile:
+		r.noteChange(a.Name, nil)
 	default:
+		for _, e := range r.latest { // a model can load a skill by reading it
+			e.call.resultShownElsewhere = e.call.resultShownElsewhere || a.Text != "" && e.text == a.Text
+		}
 		r.state.addAttachment(a, step.Line)
 	}
 }

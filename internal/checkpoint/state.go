@@ -28,7 +28,8 @@ type state struct {
 	edited   editedFiles
 	tasks    []task
 	jobs     []job
-	checks   []check
+	// read are the files that were read last, and not edited since.
+	read []fileRead
 
 	planning         bool
 	planFile         Item
@@ -52,15 +53,9 @@ type job struct {
 	line int
 }
 
-// A check is the latest run of some commands that can show the work to be wrong.
-type check struct {
-	Item
-	// names are those of its commands that have not been run again.
-	names   []string
-	failure string
-	// unconfirmed is set when a pipe hid the exit code, and isRun for a program that is not a known check.
-	unconfirmed, isRun bool
-	exitedWell         bool
+type fileRead struct {
+	path, lines string
+	line        int
 }
 
 func itemFor(call *session.Call, text string) Item {
@@ -92,15 +87,23 @@ func (s *state) endJob(id string) {
 	})
 }
 
-func (s *state) addCall(call *session.Call, effect shell.Effect) {
+func (s *state) addCall(call *session.Call, effect shell.Effect, c *callSummary) {
+	const maxRead = 8
+	forgetRead := func(path string) {
+		s.read = slices.DeleteFunc(s.read, func(f fileRead) bool { return f.path == path })
+	}
+	if c.action == session.Read && c.isFolded {
+		forgetRead(c.target)
+		s.read = appendCapped(s.read, fileRead{c.target, c.sighting.lines(), call.Line}, maxRead)
+	}
 	for _, path := range changedBy(call, effect) {
+		forgetRead(path)
 		s.edited.add(path, call.Line)
 		s.lastEdit = call.Line
 	}
 	if effect.Did&shell.Format != 0 {
 		s.lastEdit = call.Line
 	}
-	s.addCheck(call, effect)
 	s.addCommit(call, effect)
 	if call.Outcome != session.Done {
 		return
@@ -151,54 +154,6 @@ func (s *state) updateTasks(call *session.Call) {
 	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.State == session.Closed })
 }
 
-// addCheck follows a command. Only a later run of the same one, or a pass that includes it, replaces what is known.
-func (s *state) addCheck(call *session.Call, effect shell.Effect) {
-	const maxChecks, maxRuns = 200, 3
-	if effect.Broke == 0 && effect.Did&(shell.Check|shell.Run|shell.Commit|shell.Format) == 0 {
-		return
-	}
-	latest := check{Item: itemFor(call, ""), unconfirmed: effect.Unconfirmed, exitedWell: call.Outcome == session.Done}
-	latest.isRun = effect.Tried&shell.Check == 0
-	for _, name := range effect.Checks {
-		// A move to the folder that the agent is in changes nothing.
-		latest.names = append(latest.names, strings.TrimSuffix(name, shell.InFolder+s.dir))
-	}
-	latest.Text = strings.Join(latest.names, "; ")
-	wasRunAgain := func(earlier string) bool {
-		return slices.ContainsFunc(latest.names, func(name string) bool {
-			return name == earlier || effect.Broke == 0 && !effect.Unconfirmed && shell.Covers(name, earlier)
-		})
-	}
-	for i := range s.checks {
-		s.checks[i].names = slices.DeleteFunc(s.checks[i].names, wasRunAgain)
-	}
-	s.checks = slices.DeleteFunc(s.checks, func(c check) bool { return len(c.names) == 0 })
-	if effect.Broke != 0 {
-		latest.failure = cmp.Or(oneLine(effect.Failure, 200), "(no output)")
-	}
-	if latest.failure != "" || !latest.isRun {
-		s.checks = append(s.checks, latest)
-	}
-	// Most other programs are run once, so their failures would pile up.
-	s.dropOldest(maxRuns, func(c check) bool { return c.isRun })
-	s.dropOldest(maxChecks, func(c check) bool { return c.failure == "" })
-	s.dropOldest(maxItems, func(check) bool { return true })
-}
-
-// dropOldest drops a check of some sort, if there are more than limit of them.
-func (s *state) dropOldest(limit int, ofSort func(check) bool) {
-	count := 0
-	for i, c := range slices.Backward(s.checks) {
-		if ofSort(c) {
-			count++
-		}
-		if count > limit {
-			s.checks = slices.Delete(s.checks, i, i+1)
-			return
-		}
-	}
-}
-
 func (s *state) addCommit(call *session.Call, effect shell.Effect) {
 	committed := effect.Did&shell.Commit != 0
 	switch {
@@ -216,7 +171,7 @@ func (s *state) addCommit(call *session.Call, effect shell.Effect) {
 	}
 	// A commit whose hash was not shown identifies nothing.
 	if line := cmp.Or(effect.Commit, loggedCommit(call.Output)); line != "" {
-		s.commits = appendCapped(s.commits, itemFor(call, oneLine(line, 130)), maxItems)
+		s.commits = appendCapped(s.commits, itemFor(call, stored.line(line, 130)), maxItems)
 	}
 }
 
@@ -280,8 +235,6 @@ func (e *editedFiles) add(path string, line int) {
 	e.lines[path], e.latest[plain.Base(path)] = max(line, e.lines[path]), path
 }
 
-func (e *editedFiles) addDelegated(path string) { e.add(path, 0) }
-
 // list returns the files, the one that was changed last at the end.
 func (e *editedFiles) list() (items []Item) {
 	for _, path := range slices.SortedFunc(maps.Keys(e.lines), func(a, b string) int {
@@ -292,7 +245,7 @@ func (e *editedFiles) list() (items []Item) {
 	return items
 }
 
-// endsInPath reports whether a full path could be the file that a shell names by a relative one.
-func endsInPath(full, relative string) bool {
-	return strings.HasSuffix(strings.ReplaceAll(full, `\`, "/"), "/"+strings.TrimPrefix(relative, "./"))
+// appendCapped appends to a list, dropping its oldest item when it is full.
+func appendCapped[T any](list []T, item T, limit int) []T {
+	return append(list[max(len(list)+1-limit, 0):], item)
 }

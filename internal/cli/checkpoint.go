@@ -23,14 +23,14 @@ func checkpointCommand(p process.Process) *cli.Command {
 			if c.Bool("full") {
 				return printFullCheckpoint(c, p, s)
 			}
-			checkpoint, err := s.Checkpoints().Short()
+			lists, text, err := s.Checkpoints().Short()
 			if err != nil {
 				return err
 			}
 			if c.Bool("json") {
-				return printJSON(p, checkpoint)
+				return printJSON(p, lists)
 			}
-			if text := s.Checkpoints().ShortText(checkpoint); text != "" {
+			if text != "" {
 				fmt.Fprintln(p.Stdout, text)
 			} else {
 				fmt.Fprintln(p.Stderr, "Nothing would be restored.")

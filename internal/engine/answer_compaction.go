@@ -154,23 +154,23 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	case c.tail.Gaps != nil:
 		return errors.New("the transcript is damaged: " + c.tail.Gaps[0])
 	}
-	r, err := x.Checkpoints().readInFull()
+	r, err := x.Checkpoints().readInFull(sameModel)
 	if err != nil {
 		return err
 	}
 	const leastKeep = 2000
-	options, size := x.optionsFor(c, r), c.Moment.Size
-	text, inventory := x.Checkpoints().writeFull(r, options)
-	kept := r.Tokens(text)
+	keep, options := x.optionsFor(c, r)
+	text, inventory := x.Checkpoints().writeFull(r, keep, options)
+	kept, size := r.Tokens(text), c.Moment.Size
 	switch {
-	case text == "", options.Tokens < leastKeep:
-		return fmt.Errorf("a checkpoint would have room for only %s tokens", tokens.Short(options.Tokens))
+	case text == "", keep < leastKeep:
+		return fmt.Errorf("a checkpoint would have room for only %s tokens", tokens.Short(keep))
 	case size > 0 && kept+newPromptTokens(c.tail) > size*3/4:
 		return fmt.Errorf("a checkpoint would not make a context of %s tokens much smaller", tokens.Short(size))
 	case x.Process.Now().Sub(c.started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
-	lists := r.short()
+	lists := r.lists()
 	x.logError(x.Facts().remember(lists.Facts()))
 	offer := x.offerFor(c.Judgement, c.origin)
 	offer.At, offer.Kept, offer.Messages = c.started, kept, lists.Messages
@@ -207,17 +207,17 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 }
 
 // optionsFor sizes a compaction's checkpoint, and says what it can leave to the host.
-func (x *exchange) optionsFor(c *compaction, r reading) checkpoint.Options {
+func (x *exchange) optionsFor(c *compaction, r reading) (keep int, options checkpoint.Options) {
 	free, unread := freeRoom(r, &c.state), r.UnreadTokens()
-	keep := withinFreeRoom(withinShareOfContext(x.checkpointLimit(c.Moment.Limits), c.Moment.Size), free)
-	options := checkpoint.Options{Tokens: keep, IncludeHostInstructions: c.automatic && !c.summarised}
+	keep = withinFreeRoom(withinShareOfContext(x.checkpointLimit(c.Moment.Limits), c.Moment.Size), free)
+	options.IncludeHostInstructions = c.automatic && !c.summarised
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
 	keepsStep := x.event.HasAbility(protocol.CanHandBack) && c.hasRoomFor(unread, r)
 	options.HostKeepsUnread = options.IncludeHostInstructions && (r.FirstUnreadCall() == "" || keepsStep)
 	if options.HostKeepsUnread {
-		options.Tokens = min(keep, max(keep-unread, keep/2, summaryTokens))
+		keep = min(keep, max(keep-unread, keep/2, summaryTokens))
 	}
-	return options
+	return keep, options
 }
 
 // hasRoomFor reports whether a request could hold the last step whole, after the smallest of checkpoints.

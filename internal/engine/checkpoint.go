@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"runtime/debug"
 	"sync"
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
+	"should-compact/internal/sessionlog"
 	"should-compact/internal/workspace"
 	"should-compact/session"
 )
@@ -19,41 +19,52 @@ type Checkpoints struct{ *Session }
 type reading struct {
 	*checkpoint.Record
 	// logged are the facts of the session log, and gaps what could not be read of the transcript.
-	logged checkpoint.Facts
+	logged sessionlog.Facts
 	gaps   []string
 }
 
-func (r reading) short() checkpoint.Checkpoint {
-	c := r.Short(r.logged)
+func (r reading) lists() checkpoint.Checkpoint {
+	c := r.Lists(r.logged)
 	c.Gaps = r.gaps
 	return c
 }
 
-// Short builds the session's short checkpoint, and writes nothing. When either
-// the transcript or the log cannot be read, it returns what the other holds
-// along with the error.
-func (cp Checkpoints) Short() (checkpoint.Checkpoint, error) {
-	r, err := cp.readRecord(cp.ReadOptions(), nil)
-	return r.short(), err
+// An audience is who a checkpoint is for.
+type audience bool
+
+const (
+	// sameModel has seen the session, and may see its secrets again. What is stored or printed is for anyone.
+	sameModel audience = true
+	anyone    audience = false
+)
+
+// Short builds the session's short checkpoint with its lists, and writes nothing. When either
+// the transcript or the log cannot be read, it returns what the other holds along with the error.
+func (cp Checkpoints) Short() (lists checkpoint.Checkpoint, text string, err error) {
+	r, err := cp.readRecord(anyone, inThisGoroutine)
+	return r.lists(), cp.writeShort(r), err
 }
 
+// A runner says where a visitor runs. wait returns once it has had every step.
+type runner func(visit func(session.Step) bool) (send func(session.Step) bool, wait func())
+
 // readRecord reads the session into a record, which leaves out the results that are pruned.
-func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]bool) (reading, error) {
-	r := reading{Record: &checkpoint.Record{Pruned: pruned}}
-	var gone rewound
-	add, wait := r.Add, func() {}
-	begin := func() {
-		if options.Contents { // never in a hook, which could not recover from a panic in another goroutine
-			add, wait = inOwnGoroutine(r.Add)
-		}
+func (cp Checkpoints) readRecord(to audience, run runner) (reading, error) {
+	empty := checkpoint.Record{Pruned: cp.Results().prunedCalls(), Live: to == sameModel}
+	r := reading{Record: new(empty)}
+	options := cp.ReadOptions()
+	options.Contents = true
+	if to == sameModel {
+		options.Sent = cp.sent
 	}
+	var gone rewound
+	add, wait := run(r.Add)
 	options.Withdrawn = gone.add
 	options.Restart = func() {
 		wait()
-		*r.Record = checkpoint.Record{Pruned: pruned}
-		begin()
+		*r.Record = empty
+		add, wait = run(r.Add)
 	}
-	begin()
 	gaps, readErr := cp.read(options, func(step session.Step) bool { return add(step) })
 	wait()
 	r.gaps = gaps
@@ -72,6 +83,11 @@ func (cp Checkpoints) readRecord(options host.ReadOptions, pruned map[string]boo
 	log, logErr := cp.Facts().logWithout(gone)
 	r.logged = log.Facts()
 	return r, errors.Join(readErr, logErr)
+}
+
+// inThisGoroutine is for a hook, which could not recover from a panic in another.
+func inThisGoroutine(visit func(session.Step) bool) (send func(session.Step) bool, wait func()) {
+	return visit, func() {}
 }
 
 // inOwnGoroutine moves a visitor to a goroutine of its own, as reading and building take about as long.
@@ -93,9 +109,10 @@ func inOwnGoroutine(visit func(session.Step) bool) (send func(session.Step) bool
 	}
 }
 
-// ShortText returns the text of a short checkpoint, which goes after a host's summary.
-func (cp Checkpoints) ShortText(c checkpoint.Checkpoint) string {
-	return c.Render(int(cp.Settings.RestoreChars), cp.recallHint())
+// writeShort writes the checkpoint that goes after a host's summary.
+func (cp Checkpoints) writeShort(r reading) string {
+	options := checkpoint.Options{Logged: r.logged, Gaps: r.gaps, Hint: cp.recallHint()}
+	return r.Short(int(cp.Settings.RestoreChars), options)
 }
 
 func (cp Checkpoints) recallHint() string {
@@ -111,7 +128,7 @@ func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, e
 		return nil, "", err
 	}
 	state, _ := cp.state() // without it the window is guessed
-	r, err := cp.readInFull()
+	r, err := cp.readInFull(anyone)
 	if err != nil {
 		return nil, "", err
 	}
@@ -119,33 +136,24 @@ func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, e
 	if state.CompactsAt > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}
-	text, _ = cp.writeFull(r, checkpoint.Options{Tokens: keep})
-	return r.short, text, nil
+	text, _ = cp.writeFull(r, keep, checkpoint.Options{})
+	return r.lists, text, nil
 }
 
-// readInFull reads the session with its contents.
-func (cp Checkpoints) readInFull() (reading, error) {
+// readInFull reads the session for a full checkpoint.
+func (cp Checkpoints) readInFull(to audience) (reading, error) {
 	// Little stays alive while reading, so the default would collect all the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(200))
-	pruned := map[string]bool{}
-	// Without the marks nothing is left out.
-	if marks, _ := cp.files.Pruned(); cp.Settings.Prune && len(marks.Calls) > 0 {
-		p, _ := cp.Results().pruning() // a fault comes up again below
-		for id := range p.Standing(marks.Calls) {
-			pruned[id] = true
-		}
-	}
-	options := cp.ReadOptions()
-	options.Contents = true
-	return cp.readRecord(options, pruned)
+	return cp.readRecord(to, inOwnGoroutine)
 }
 
-// writeFull asks the disk, unless the moment that is meant is past, and writes the full checkpoint.
-func (cp Checkpoints) writeFull(r reading, options checkpoint.Options) (string, checkpoint.Inventory) {
+// writeFull asks the disk, unless the moment that is meant is past, and writes the full checkpoint in keep tokens.
+func (cp Checkpoints) writeFull(r reading, keep int, options checkpoint.Options) (string, checkpoint.Inventory) {
 	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, cp.recallHint()
 	if cp.options.Line == 0 {
 		state, _ := cp.state() // it has the folder of a session whose messages do not name it
-		options.Disk = workspace.Read(cp.Process, cmp.Or(r.Dir(), state.Dir), r.FilesInHand(), r.Began())
+		r.AssumeDir(state.Dir)
+		options.Project = workspace.Read(cp.Process, r.Dir(), r.Began())
 	}
-	return r.FullWithInventory(options)
+	return r.Full(keep, options)
 }

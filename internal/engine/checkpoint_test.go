@@ -91,15 +91,15 @@ func outsideFences(text string) (outside string) {
 }
 
 func TestAnyCheckpointFitsAndAccountsForEveryRequest(t *testing.T) {
-	cuts := regexp.MustCompile(`\[[\d.]+ (?:KB|bytes?) left out here: id (\S+)\]`)
+	cuts := regexp.MustCompile(`\[[\d.]+ (?:KB|bytes?|pasted lines?) left out here: id (\S+)\]`)
 	gaps := regexp.MustCompile(`(?m)^L(\d+)(?:-L(\d+))? .*\[left out: \d+ request.*, [\d.]+ (?:KB|bytes?)\]$`)
 	lines := regexp.MustCompile(`(?m)^(?:### )?(L\d+)[ -]`)
 	for seed := range uint64(40) {
 		dice := rand.New(rand.NewPCG(seed, 1))
 		transcript, requests := randomSession(dice)
 		s, room := open(t, transcript.File(t)), 2000+dice.IntN(1<<(10+dice.IntN(7)))
-		r, err := s.Checkpoints().readInFull()
-		text, _ := s.Checkpoints().writeFull(r, checkpoint.Options{Tokens: room})
+		r, err := s.Checkpoints().readInFull(sameModel)
+		text, _ := s.Checkpoints().writeFull(r, room, checkpoint.Options{})
 		if err != nil || text == "" || r.Tokens(text) > room {
 			t.Fatalf("seed %d: %d tokens for a room of %d: %v", seed, r.Tokens(text), room, err)
 		}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/disk"
 	"should-compact/internal/plain"
+	"should-compact/internal/sessionlog"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
@@ -20,26 +20,26 @@ type FactLog struct{ *Session }
 const maxPin = 2000
 
 // remember adds facts to the log, other than those that it has.
-func (fl FactLog) remember(facts checkpoint.Facts) error {
-	return fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+func (fl FactLog) remember(facts sessionlog.Facts) error {
+	return fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		sources := map[string]bool{}
 		for _, fact := range logged {
 			sources[fact.Source] = true
 		}
-		return slices.DeleteFunc(facts, func(f checkpoint.Fact) bool { return sources[f.Source] }), nil
+		return slices.DeleteFunc(facts, func(f sessionlog.Fact) bool { return sources[f.Source] }), nil
 	})
 }
 
 // Pin adds a fact that every checkpoint will hold.
-func (fl FactLog) Pin(text string) (checkpoint.Fact, error) {
+func (fl FactLog) Pin(text string) (sessionlog.Fact, error) {
 	if _, err := fl.tail(); err != nil && !fl.files.HasLog() {
-		return checkpoint.Fact{}, err // a mistyped path would pin to a session that does not exist
+		return sessionlog.Fact{}, err // a mistyped path would pin to a session that does not exist
 	}
 	return fl.addPin(text)
 }
 
-func (fl FactLog) addPin(text string) (checkpoint.Fact, error) {
-	fact := checkpoint.NewFact(checkpoint.Constraint, text)
+func (fl FactLog) addPin(text string) (sessionlog.Fact, error) {
+	fact := sessionlog.NewFact(sessionlog.Constraint, text)
 	switch length := len([]rune(fact.Text)); {
 	case length == 0:
 		return fact, errors.New("there is no text to pin")
@@ -48,18 +48,18 @@ func (fl FactLog) addPin(text string) (checkpoint.Fact, error) {
 			fmt.Errorf("a pin may have %d characters, and this has %d; put the text in a file and pin its path",
 				maxPin, length)
 	}
-	pinned := func(f checkpoint.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
+	pinned := func(f sessionlog.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
 	takenBack := fl.wasTakenBack(pinned)
-	return fact, fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+	return fact, fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		if slices.ContainsFunc(logged.Standing(), pinned) && !takenBack {
 			return nil, nil
 		}
-		return checkpoint.Facts{fact}, nil
+		return sessionlog.Facts{fact}, nil
 	})
 }
 
 // wasTakenBack reports whether the log has a fact that a rewind has since hidden. Only then is the transcript read.
-func (fl FactLog) wasTakenBack(matches func(checkpoint.Fact) bool) bool {
+func (fl FactLog) wasTakenBack(matches func(sessionlog.Fact) bool) bool {
 	stored, _ := fl.files.Log() // a fault comes up again when a fact is added
 	if !slices.ContainsFunc(stored.Facts(), matches) {
 		return false
@@ -69,13 +69,13 @@ func (fl FactLog) wasTakenBack(matches func(checkpoint.Fact) bool) bool {
 }
 
 // Retract cancels the fact with this text, or the only one that contains it.
-func (fl FactLog) Retract(text string) (retracted checkpoint.Fact, err error) {
-	text = checkpoint.NewFact(checkpoint.Constraint, text).Text
-	err = fl.addFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
-		matches := slices.DeleteFunc(logged.Standing(), func(f checkpoint.Fact) bool {
+func (fl FactLog) Retract(text string) (retracted sessionlog.Fact, err error) {
+	text = sessionlog.NewFact(sessionlog.Constraint, text).Text
+	err = fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
+		matches := slices.DeleteFunc(logged.Standing(), func(f sessionlog.Fact) bool {
 			return text == "" || !strings.Contains(f.Text, text)
 		})
-		if exact := slices.IndexFunc(matches, func(f checkpoint.Fact) bool { return f.Text == text }); exact >= 0 {
+		if exact := slices.IndexFunc(matches, func(f sessionlog.Fact) bool { return f.Text == text }); exact >= 0 {
 			matches = matches[exact : exact+1]
 		}
 		if len(matches) != 1 {
@@ -83,15 +83,15 @@ func (fl FactLog) Retract(text string) (retracted checkpoint.Fact, err error) {
 				len(matches), plain.Clip(text, 60))
 		}
 		retracted = matches[0]
-		return checkpoint.Facts{{Kind: checkpoint.Retracted, Text: retracted.Text}}, nil
+		return sessionlog.Facts{{Kind: sessionlog.Retracted, Text: retracted.Text}}, nil
 	})
 	return retracted, err
 }
 
 // addFacts appends a parent's facts, if any are missing, and then those that choose returns.
-func (fl FactLog) addFacts(choose func(logged checkpoint.Facts) (checkpoint.Facts, error)) error {
+func (fl FactLog) addFacts(choose func(logged sessionlog.Facts) (sessionlog.Facts, error)) error {
 	inherited := fl.relatives().inheritance() // searched for outside the lock
-	err := fl.files.AddFacts(func(logged checkpoint.Facts) (checkpoint.Facts, error) {
+	err := fl.files.AddFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		missing := logged.Lacking(inherited)
 		more, err := choose(slices.Concat(logged, missing))
 		return append(missing, more...), err

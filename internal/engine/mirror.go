@@ -27,6 +27,7 @@ func (x *exchange) receive() (finished session.Call, err error) {
 	if err != nil {
 		return finished, err
 	}
+	x.sent = [][]byte{x.event.Earlier, x.event.Messages}
 	x.received, x.partial = &host.Tail{Tail: got.Tail}, got.Partial
 	err = x.update(func(state *store.State) {
 		if !x.event.Subagent {

@@ -68,6 +68,8 @@ func (x *exchange) dispatch(finished session.Call) error {
 		return x.declined()
 	case protocol.OnRewound:
 		return x.restoreAfterRewind()
+	case protocol.OnRestoring:
+		return x.rebuildRestoration()
 	case protocol.OnCompacting:
 		return x.compacting()
 	case protocol.OnCompacted:
@@ -100,7 +102,7 @@ func (x *exchange) prompted() error {
 // stepBegins says how to change an outgoing request. The stored messages stay whole.
 func (x *exchange) stepBegins() (err error) {
 	if !x.HostSettings.AddsMessages && !x.Settings.DryRun {
-		x.reply.AddText(protocol.Restore, x.files.Restoration())
+		x.repeatRestoration()
 	}
 	if x.HostSettings.HidesResults {
 		x.refresh()

@@ -34,6 +34,21 @@ func (res Results) pruning() (p *pruning, err error) {
 	return p, errors.Join(err, res.each(p.Add))
 }
 
+// prunedCalls returns the IDs, in lower case, of the calls whose results are pruned.
+func (res Results) prunedCalls() map[string]bool {
+	calls := map[string]bool{}
+	if !res.Settings.Prune {
+		return calls
+	}
+	if marks, _ := res.files.Pruned(); len(marks.Calls) > 0 { // without them nothing is left out
+		p, _ := res.pruning() // a fault comes up again when the session is read
+		for id := range p.Standing(marks.Calls) {
+			calls[id] = true
+		}
+	}
+	return calls
+}
+
 // mark adds to the marks, and returns the totals of those that are new. In a dry run it only counts.
 func (p *pruning) mark(marks prune.Marks) (added store.Totals, err error) {
 	err = p.change(func(pruned *store.Pruned) {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"should-compact/internal/archive"
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
+	"should-compact/internal/sessionlog"
 	"should-compact/internal/store"
 	"should-compact/session"
 )
@@ -39,7 +39,7 @@ func (rel relatives) inherit() error {
 
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
-func (rel relatives) inheritance() checkpoint.Facts {
+func (rel relatives) inheritance() sessionlog.Facts {
 	state, err := rel.state()
 	if err != nil || state.Inherited {
 		return nil
@@ -69,7 +69,7 @@ func (rel relatives) inheritance() checkpoint.Facts {
 		return nil
 	}
 	log, _ := parent.Log() // a log that cannot be read has no facts
-	return slices.DeleteFunc(log.Facts(), func(f checkpoint.Fact) bool {
+	return slices.DeleteFunc(log.Facts(), func(f sessionlog.Fact) bool {
 		if f.Source == "" {
 			return !state.Forked.IsZero() && f.Time.After(state.Forked)
 		}
@@ -113,7 +113,7 @@ func (rel relatives) parent(firstID string, ids map[string]bool, state store.Sta
 				earlier++
 				return true
 			}
-			for source := range checkpoint.Sources(step) {
+			for source := range sessionlog.Sources(step) {
 				from[source] = true
 			}
 			if ids[step.ID] {

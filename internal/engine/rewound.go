@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
 	"should-compact/internal/jsonc"
+	"should-compact/internal/sessionlog"
 	"should-compact/session"
 )
 
@@ -28,7 +28,7 @@ func (w *rewound) add(step session.Step) {
 	if w.sources == nil {
 		w.sources = map[string]bool{}
 	}
-	for source := range checkpoint.Sources(step) {
+	for source := range sessionlog.Sources(step) {
 		w.sources[source] = source != ""
 	}
 	for _, call := range step.Calls {
@@ -51,9 +51,9 @@ func (w rewound) started(delegator host.Delegator, transcript string) bool {
 
 // factFilter returns a test, to be given the log's facts in order, of whether one came from a step that was taken
 // back. Each call that pinned accounts for one fact, so that the same text can be pinned again.
-func (w rewound) factFilter() func(checkpoint.Fact) bool {
+func (w rewound) factFilter() func(sessionlog.Fact) bool {
 	pins := slices.Clone(w.pins)
-	return func(fact checkpoint.Fact) bool {
+	return func(fact sessionlog.Fact) bool {
 		if fact.Source != "" {
 			return w.sources[fact.Source]
 		}

@@ -16,6 +16,8 @@ type Session struct {
 	leaf string
 	// received is the tail that a plugin has sent, which is ahead of our copy.
 	received *host.Tail
+	// sent are the lists of messages that it has sent, which unlike our copy have their secrets.
+	sent [][]byte
 	// endsAt, unless zero, is the line before which its contents are wanted: the rest is a fork's, or was rewound.
 	endsAt int
 }

@@ -10,6 +10,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/store"
+	"should-compact/internal/summary"
 	"should-compact/session"
 )
 
@@ -37,24 +38,34 @@ func (t Tracker) Compacted(report CompactionReport) (restoration string, err err
 	}
 	var c checkpoint.Checkpoint
 	var readErr, saveErr error
+	short := func() string { return "" }
 	if state, _ := t.state(); t.Agent == "" && !t.gotCheckpointAlone(report, &state) {
 		var r reading
-		r, readErr = t.Checkpoints().readRecord(t.ReadOptions(), nil)
+		r, readErr = t.Checkpoints().readRecord(t.restorationAudience(), inThisGoroutine)
 		r.Add(session.Step{Kind: session.Compaction})
-		c = r.short()
+		c, short = r.lists(), func() string { return t.Checkpoints().writeShort(r) }
 		saveErr = t.Facts().remember(c.Facts())
 	}
 	last, recordErr := t.recordCompaction(report, tail.Tail, c.Messages)
 	err = errors.Join(readErr, saveErr, recordErr)
 	summarised := report.Summary != "" && !strings.HasPrefix(report.Summary, host.CheckpointStart)
 	if err == nil && t.Agent == "" && summarised && t.Settings.History {
-		err = t.store.Audit(t.ID, c.Dropped(report.Summary))
+		err = t.store.Audit(t.ID, summary.Dropped(c, report.Summary))
 	}
 	// The full checkpoint has all that the short one does.
 	if t.Settings.DryRun || last.Kept > 0 {
 		return "", err
 	}
-	return t.Checkpoints().ShortText(c), err
+	return short(), err
+}
+
+// restorationAudience says who gets what follows a summary. A hook's reply is printed for anyone, unless
+// the session's own client has called it. A plugin that cannot add a message has it stored.
+func (s *Session) restorationAudience() audience {
+	if s.HostSettings.Hooks != nil {
+		return s.ownSession() == s.ID
+	}
+	return audience(s.HostSettings.AddsMessages)
 }
 
 // gotCheckpointAlone reports whether a compaction took our checkpoint and no summary. If so, the transcript was

@@ -3,12 +3,16 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/host"
 	"should-compact/internal/protocol"
+	"should-compact/internal/redact"
 	"should-compact/internal/store"
+	"should-compact/internal/summary"
 	"should-compact/internal/tokens"
 	"should-compact/session"
 )
@@ -41,8 +45,8 @@ func (x *exchange) followUpCompaction() error {
 func (x *exchange) compactionAppeared(step session.Step) error {
 	if x.Process.Now().Sub(step.Time) > store.MaxSummaryTime {
 		// It was part of the session before we were, so it is no news for the history.
-		c, err := x.Checkpoints().Short()
-		return errors.Join(err, x.Facts().remember(c.Facts()), x.restoreAfter(step, x.Checkpoints().ShortText(c)))
+		lists, short, err := x.Checkpoints().Short()
+		return errors.Join(err, x.Facts().remember(lists.Facts()), x.restoreAfter(step, short))
 	}
 	report := CompactionReport{Event: "compacted", Trigger: Automatic, Summary: step.Text}
 	if step.Manual {
@@ -78,9 +82,9 @@ func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 	keep := x.checkpointLimit(x.judge(tail.Tail, &state).Moment.Limits)
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
 	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
-		if r, err := x.Checkpoints().readInFull(); err == nil { // the short one has reported any fault
+		if r, err := x.Checkpoints().readInFull(x.restorationAudience()); err == nil { // a fault is known by now
 			keep = withinFreeRoom(withinShareOfContext(keep, before), freeRoom(r, &state))
-			if full, inventory := x.Checkpoints().writeFull(r, checkpoint.Options{Tokens: keep}); full != "" {
+			if full, inventory := x.Checkpoints().writeFull(r, keep, checkpoint.Options{}); full != "" {
 				x.logError(x.keepInventory(inventory))
 				return x.restore(full)
 			}
@@ -112,14 +116,48 @@ func (x *exchange) restore(text string) error {
 	return nil
 }
 
+// repeatRestoration gives a request the saved checkpoint. One that has lost a secret gets a name,
+// so that the plugin can ask once for its live form, and keep that in its memory.
+func (x *exchange) repeatRestoration() {
+	action := protocol.Action{Type: protocol.Restore, Text: x.files.Restoration()}
+	if strings.Contains(action.Text, redact.Mark) {
+		action.Name = strconv.FormatUint(host.Hash(action.Text), 36)
+	}
+	if action.Text != "" {
+		x.reply.Add(action)
+	}
+}
+
+// rebuildRestoration writes the saved checkpoint again, with the secrets of the messages that have been sent.
+func (x *exchange) rebuildRestoration() error {
+	before := *x.Session
+	err := x.each(func(step session.Step) bool {
+		if step.Kind == session.Compaction {
+			before.endsAt = step.Line + 1
+		}
+		return true
+	})
+	r, readErr := before.Checkpoints().readInFull(sameModel)
+	if err := errors.Join(err, readErr); err != nil {
+		return err
+	}
+	text := x.Checkpoints().writeShort(r)
+	if saved := x.files.Restoration(); host.IsFullCheckpoint(saved) {
+		// A layout needs some slack, and a secret can be longer than its mark.
+		text, _ = x.Checkpoints().writeFull(r, max(r.Tokens(saved)*11/10, summaryTokens), checkpoint.Options{})
+	}
+	x.reply.AddText(protocol.Restore, text)
+	return nil
+}
+
 // instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
 func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
 	err := x.update(func(state *store.State) { state.Offer(x.offerFor(j, origin)) })
 	if x.Settings.DryRun {
 		return err
 	}
-	c, readErr := x.Checkpoints().Short()
-	instructions := checkpoint.Instructions(j.Assessment) + "\n\n" + x.Checkpoints().ShortText(c)
+	_, short, readErr := x.Checkpoints().Short()
+	instructions := summary.Instructions(j.Assessment) + "\n\n" + short
 	x.reply.AddText(protocol.Instruct, strings.TrimSpace(instructions))
 	return errors.Join(err, readErr, x.hidePruned())
 }

@@ -34,6 +34,9 @@ func (e Excerpt) CleanJSON(value any, dropped []string) any {
 			value[i] = e.CleanJSON(value[i], dropped)
 		}
 	case map[string]any:
+		if isNarration(value) { // it is kept as the text that it is, though thinking is not
+			return map[string]any{"type": "text", "text": e.CleanJSON(value["thinking"], nil)}
+		}
 		cleaned := map[string]any{}
 		for name, member := range value {
 			if text, isText := member.(string); isText && isSecretByName(name, text) {
@@ -46,6 +49,13 @@ func (e Excerpt) CleanJSON(value any, dropped []string) any {
 		return cleaned
 	}
 	return value
+}
+
+func isNarration(block map[string]any) bool {
+	return slices.ContainsFunc([]string{"signature", "thinkingSignature"}, func(name string) bool {
+		signature, _ := block[name].(string)
+		return IsNarration(signature)
+	})
 }
 
 // isSecretByName reports whether a value is a secret that only its name gives away.

@@ -57,8 +57,10 @@ type ReadOptions struct {
 	Restart func()
 	// Leaf is the record that the conversation ends at, in a client where that need not be the file's last.
 	Leaf string
-	// Contents asks for the text of files and attachments, which only a checkpoint needs.
+	// Contents asks for the text of attachments, and for what each call read or wrote.
 	Contents bool
+	// Sent are lists of a [Mirror]'s messages, in its own JSON, to be read in place of their redacted copies.
+	Sent [][]byte
 	// CharsPerToken sizes the text that no provider has counted.
 	CharsPerToken float64
 }

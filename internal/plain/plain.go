@@ -12,21 +12,49 @@ import (
 // Text removes terminal escape sequences, control characters other than
 // newline and tab, and the marks that reorder text on screen.
 func Text(s string) string {
-	// Most text is printable ASCII, and decoding it would be most of the cost of a checkpoint.
-	printable := 0
-	for printable < len(s) &&
-		(s[printable] >= ' ' && s[printable] <= '~' || s[printable] == '\n' || s[printable] == '\t') {
-		printable++
-	}
+	printable := printablePrefix(s)
 	if printable == len(s) {
 		return s
 	}
 	return s[:printable] + strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)) {
+		if isControl(r) {
 			return -1
 		}
 		return r
 	}, StripEscapes(s[printable:]))
+}
+
+// Escape writes out, as \x1b or \u202e, the characters that [Text] removes. A line may still end in CRLF.
+func Escape(s string) string {
+	printable := printablePrefix(s)
+	if printable == len(s) {
+		return s
+	}
+	out := append(make([]byte, 0, len(s)), s[:printable]...)
+	s = s[printable:]
+	for i, r := range s {
+		switch {
+		case !isControl(r), strings.HasPrefix(s[i:], "\r\n"):
+			out = utf8.AppendRune(out, r)
+		case r < utf8.RuneSelf:
+			out = fmt.Appendf(out, `\x%02x`, r)
+		default:
+			out = fmt.Appendf(out, `\u%04x`, r)
+		}
+	}
+	return string(out)
+}
+
+// printablePrefix returns the length of the ASCII that a text starts with, which is most often all of it.
+func printablePrefix(s string) (n int) {
+	for n < len(s) && (s[n] >= ' ' && s[n] <= '~' || s[n] == '\n' || s[n] == '\t') {
+		n++
+	}
+	return n
+}
+
+func isControl(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r))
 }
 
 // StripEscapes removes ANSI colour and cursor sequences.

@@ -6,6 +6,7 @@ export interface RelayEvent {
   cwd?: string;
   transcript?: string;
   messages?: unknown;
+  earlier?: unknown;
   leaf?: string;
   turn?: string;
   model?: string;
@@ -44,7 +45,7 @@ export type Action =
   | { type: "toast"; text: string }
   | { type: "text"; text: string }
   | { type: "instruct"; text: string }
-  | { type: "restore"; text: string }
+  | { type: "restore"; text: string; name?: string }
   | { type: "timer"; ms?: number }
   | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean; optional?: boolean }
   | { type: "model"; name: string }

@@ -1,5 +1,5 @@
 // Package protocol is what a plugin and the binary say to each other. A plugin sends
-// one [Event] and carries out the [Action]s of the [Reply]. Every rule and number is in the
+// one [Event] and carries out the [Action]s of the [Reply]. Their schema is schema/relay.json.
 package protocol
 
 import (
@@ -37,6 +37,7 @@ const (
 	OnNote       EventType = "note"       // a model has answered a [WriteNote], or has failed to
 	OnDeclined   EventType = "declined"   // the plugin dropped a [Compact] or a [Conversation]
 	OnRewound    EventType = "rewound"    // the user has rewound to a checkpoint, which takes it away
+	OnRestoring  EventType = "restoring"  // the plugin wants the live form of a [Restore] that has a name
 	OnCompacting EventType = "compacting" // a compaction is starting
 	OnCompacted  EventType = "compacted"  // it is over
 	OnCommand    EventType = "command"    // the user ran one of ours
@@ -62,12 +63,13 @@ const (
 type Event struct {
 	Protocol int       `json:"protocol" jsonschema:"enum=1"`
 	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
-	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved"`
+	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved,enum=restoring"`
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
 
 	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
 	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
+	Earlier    jsontext.Value `json:"earlier,omitempty" jsonschema_description:"compacting, restoring: the prompts and compactions that the plugin has seen before those messages."`
 	Leaf       string         `json:"leaf,omitempty" jsonschema_description:"The record that the conversation ends at, where that need not be the file's last."`
 	Turn       string         `json:"turn,omitempty" jsonschema_description:"Identifies the current turn."`
 
@@ -180,7 +182,8 @@ type Action struct {
 	Milliseconds int64 `json:"ms,omitzero"`
 	// MaxTokens caps a note, with any thinking that goes before it.
 	MaxTokens int `json:"max_tokens,omitzero"`
-	// Name is the model to use, a compaction's ID, a tool, or what to call the answer of a model.
+	// Name is the model to use, a compaction's ID, a tool, a checkpoint that has lost secrets,
+	// or what to call the answer of a model.
 	Name string `json:"name,omitempty"`
 	// Models are tried in order until one answers (ask, consult).
 	Models []string `json:"models,omitempty"`

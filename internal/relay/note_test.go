@@ -42,7 +42,7 @@ func TestANoteIsOnlyGivenBackForTheLatestCompaction(t *testing.T) {
 		return s.send(transcript, Event{Type: protocol.OnNote, Name: asked.Name, Text: note, Usage: protocol.Usage{Output: 9}})["restore"].Text
 	}
 	late, given, repeated := arrive(first), arrive(second), arrive(second)
-	if late != "" || repeated != "" || !strings.Contains(given, "Keep cents.") || strings.Count(given, "</") != 1 || strings.Contains(given, "swordfish") {
+	if late != "" || repeated != "" || !strings.Contains(given, "Keep cents.") || strings.Count(given, "</") != 1 || !strings.Contains(given, "swordfish") {
 		t.Errorf("late %q, given %q, repeated %q", late, given, repeated)
 	}
 	entries := s.history()

@@ -161,8 +161,8 @@ func (p *plugin) read(id, file string) {
 
 func (p *plugin) checkpoint() string {
 	s, _ := engine.Open(p.process(), engine.Ref{ID: "ses_1"}, engine.Options{})
-	c, _ := s.Checkpoints().Short()
-	return s.Checkpoints().ShortText(c)
+	_, text, _ := s.Checkpoints().Short()
+	return text
 }
 
 func TestAMarkHidesOnlyAResultThatIsStillRedundant(t *testing.T) {

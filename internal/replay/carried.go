@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -16,9 +15,7 @@ type carried struct {
 	full checkpoint.Record
 	// backlog holds the steps that full has yet to get. Most sessions end before any checkpoint is needed.
 	backlog []session.Step
-	// files are those that were touched last, the newest last.
-	files []restoredFile
-	last  session.Step
+	last    session.Step
 	// shown has the last reply at which each file was read or written, and the bytes that were shown then.
 	shown   map[string]shownFile
 	replies int
@@ -27,11 +24,6 @@ type carried struct {
 }
 
 type shownFile struct{ reply, bytes int }
-
-type restoredFile struct{ path, text string }
-
-// After its own summary a host restores some files, unless they are large.
-const restoredFiles, largestRestored = 5, 20_000
 
 func (c *carried) add(step session.Step) {
 	const maxBacklog = 200
@@ -44,54 +36,27 @@ func (c *carried) add(step session.Step) {
 		c.replies++
 	}
 	clear(c.made)
+	if c.shown == nil {
+		c.shown = map[string]shownFile{}
+	}
 	for i := range step.Calls {
-		call := &step.Calls[i]
-		if call.Outcome == session.Done && (call.Changes() || call.Action == session.Read) {
-			c.touch(call)
+		if call := &step.Calls[i]; call.Outcome == session.Done && call.Content != "" {
+			c.shown[call.Target] = shownFile{c.replies - 1, len(call.Content)}
 		}
 	}
 }
 
 func (c *carried) catchUp() {
+	c.full.Live = true // as the model would get it; only its size and its names are used
 	for _, step := range c.backlog {
 		c.full.Add(step)
 	}
 	c.backlog = slices.Delete(c.backlog, 0, len(c.backlog))
 }
 
-func (c *carried) touch(call *session.Call) {
-	if c.shown == nil {
-		c.shown = map[string]shownFile{}
-	}
-	if call.Content != "" {
-		c.shown[call.Target] = shownFile{c.replies - 1, len(call.Content)}
-	}
-	file := restoredFile{path: call.Target}
-	if at := slices.IndexFunc(c.files, func(f restoredFile) bool { return f.path == file.path }); at >= 0 {
-		file = c.files[at]
-		c.files = slices.Delete(c.files, at, at+1)
-	}
-	switch {
-	case len(file.text) > largestRestored && (call.Partial || call.Content == ""): // it stays too large
-	case call.Partial:
-		file.text += call.Content
-	default:
-		file.text = cmp.Or(call.Content, file.text)
-		for _, r := range call.Replacements {
-			file.text = strings.Replace(file.text, r.Old, r.New, 1)
-		}
-	}
-	c.files = append(c.files[max(len(c.files)+1-restoredFiles, 0):], file)
-}
-
-// byStock returns a summary with the latest files and the last step.
+// byStock returns a summary with the last step. The host names a few files too, but restores no file's text.
 func (c *carried) byStock() replacement {
 	parts := []string{c.last.Text}
-	for _, file := range c.files {
-		if len(file.text) <= largestRestored {
-			parts = append(parts, file.path, file.text)
-		}
-	}
 	for _, call := range c.last.Calls {
 		parts = append(parts, call.Input, call.Output)
 	}
@@ -114,9 +79,10 @@ func (c *carried) byUs(settings config.Settings, keep int) replacement {
 		r = c.byStock()
 	}
 	if keep == 0 {
-		r = c.with(r, c.full.Short(nil).Render(int(settings.RestoreChars), ""))
+		r = c.with(r, c.full.Short(int(settings.RestoreChars), checkpoint.Options{}))
 	} else {
-		r = c.with(r, c.full.Full(checkpoint.Options{Tokens: keep}))
+		text, _ := c.full.Full(keep, checkpoint.Options{})
+		r = c.with(r, text)
 	}
 	c.made[keep] = r
 	return r

@@ -10,6 +10,10 @@ import (
 // addCommand classifies one simple command, adds it to the script and returns its kind.
 func (s *script) addCommand(words []string, depth int) Kind {
 	kind := s.classify(words, depth)
+	onlyLists := func(word string) bool { return slices.Contains(listingFlags, word) }
+	if kind == Test && slices.ContainsFunc(words, onlyLists) {
+		kind = Run
+	}
 	s.kind |= kind
 	s.noteCommand(words, kind)
 	if kind != 0 {
@@ -33,6 +37,8 @@ func (s *script) classify(words []string, depth int) Kind {
 		return Look
 	case name == "git":
 		return classifyGit(args)
+	case slices.Contains(handlers, name), name == "command" && slices.Contains(args, "-v"):
+		return Run
 	case slices.Contains(shells, name):
 		if at := slices.IndexFunc(args, isInlineFlag); at >= 0 {
 			outerDir := s.dir
@@ -40,7 +46,7 @@ func (s *script) classify(words []string, depth int) Kind {
 			s.dir = outerDir
 			return 0
 		}
-		return s.wrapped(args, depth)
+		return s.wrapped(name, args, depth)
 	case (name == "sed" || name == "perl") && slices.ContainsFunc(args, isInPlaceFlag), name == "tee" && len(args) > 0:
 		s.addFile(args[len(args)-1])
 		return 0
@@ -62,29 +68,34 @@ func (s *script) classify(words []string, depth int) Kind {
 			return kind
 		}
 	}
-	return s.wrapped(args, depth)
+	return s.wrapped(name, args, depth)
 }
 
 // wrapped looks among the first arguments for a command that says something
 // about the work. That covers timeout, env, npx, `uv run`, `python -m`,
 // `docker compose exec` and whatever proxy a user puts in front, with no list.
-func (s *script) wrapped(args []string, depth int) Kind {
+func (s *script) wrapped(wrapper string, args []string, depth int) Kind {
 	skipped := 0
 	for i, arg := range args {
 		if strings.HasPrefix(arg, "-") || strings.Contains(arg, "=") {
 			continue
 		}
 		name := program(arg)
-		if slices.Contains(installs, name) || skipped > 3 {
+		if slices.Contains(installs, name) || slices.Contains(handlers, name) || skipped > 3 {
 			break
 		}
-		if known(name) && (skipped == 0 || !slices.Contains(viewers, name)) ||
-			skipped == 0 && i == len(args)-1 && strings.Contains(arg, ".") {
+		isScript := skipped == 0 && i == len(args)-1 && strings.Contains(arg, ".") && launches(wrapper)
+		if isScript || known(name) && (skipped == 0 || !slices.Contains(viewers, name)) {
 			return s.classify(args[i:], depth+1)
 		}
 		skipped++
 	}
 	return Run
+}
+
+// launches also knows a program by its name without a version, as in python3.12.
+func launches(name string) bool {
+	return slices.Contains(launchers, strings.TrimRight(name, "0123456789."))
 }
 
 func classifyGit(args []string) Kind {
@@ -245,6 +256,14 @@ func rewriteOf(args []string) Rewrite {
 		return History
 	}
 	return Nothing
+}
+
+// replacesFiles reports whether a git command can put other versions of files in the folder.
+func replacesFiles(args []string) bool {
+	operands := operandsOf(args)
+	verbs := []string{"checkout", "switch", "merge", "rebase", "pull", "stash", "cherry-pick", "apply", "am", "bisect"}
+	startsBranch := slices.Contains(args, "-b") || slices.Contains(args, "-c")
+	return len(operands) > 0 && slices.Contains(verbs, operands[0]) && (!startsBranch || len(operands) > 2)
 }
 
 // runsAllTests looks at what follows the runner, which may itself follow a wrapper such as timeout.

@@ -20,15 +20,24 @@ func (s *script) noteCommand(words []string, kind Kind) {
 		s.dir = folderAfter(words, s.dir)
 	}
 	s.outward = s.outward || kind == Publish || actsOutward(words)
-	if s.purpose == "" && kind&(Check|Run|Format|Publish) != 0 {
-		s.purpose = strings.Join(words[:min(len(words), 2)], " ")
-	}
 	switch {
 	case kind == Commit:
 		s.commands = append(s.commands, command{"commit", kind}) // its hooks are the check
-	case kind&(Check|Run|Format) != 0:
+	case kind&Check != 0:
+		for _, part := range oneForEachPath(fromRunner(words)) {
+			s.commands = append(s.commands, command{s.nameOf(part), kind})
+		}
+	case kind&(Run|Format|Publish) != 0:
 		s.commands = append(s.commands, command{s.nameOf(words), kind})
 	}
+}
+
+// lastKind returns the kind of the last command that can fail.
+func (s *script) lastKind() Kind {
+	if len(s.commands) == 0 {
+		return 0
+	}
+	return s.commands[len(s.commands)-1].kind
 }
 
 // RunIn returns a command line that does what one does when it is started in a folder, if one is given.
@@ -123,29 +132,4 @@ func actsOutward(command []string) bool {
 		verb, _, _ := strings.Cut(operand, "-")
 		return slices.Contains(remoteVerbs, verb)
 	})
-}
-
-// Covers reports whether one of [Effect.Checks] runs all that another does: the other
-// is the same but for naming a test in its file, a file in its folder, or a filter.
-func Covers(wider, narrower string) bool {
-	wider, folder, _ := strings.Cut(wider, InFolder)
-	narrower, otherFolder, _ := strings.Cut(narrower, InFolder)
-	if folder != otherFolder {
-		return false
-	}
-	if tree, found := strings.CutSuffix(wider, "/..."); found { // as Go names a folder and all within it
-		rest, within := strings.CutPrefix(narrower, tree+"/")
-		_, flags, _ := strings.Cut(rest, " ")
-		return within && (flags == "" || isFilter(flags))
-	}
-	rest, found := strings.CutPrefix(narrower, wider)
-	inFolder := strings.HasSuffix(wider, "/") && !strings.HasPrefix(wider, "go ")
-	isPart := (inFolder || strings.HasPrefix(rest, "::")) && !strings.Contains(rest, " ")
-	return found && (rest == "" || isPart || strings.HasPrefix(rest, " ") && isFilter(rest[1:]))
-}
-
-// isFilter reports whether some arguments only choose tests by their names.
-func isFilter(args string) bool {
-	flag, pattern, _ := strings.Cut(args, " ")
-	return slices.Contains([]string{"-run", "-k", "--grep", "--filter"}, flag) && !strings.Contains(pattern, " -")
 }

@@ -23,6 +23,12 @@ type report struct {
 	misfire bool   // the command never ran as meant
 	refused bool   // version control had nothing to do, or said no
 	empty   bool
+	// pushFailed is set when git says so.
+	pushFailed bool
+	// ranNothing is set when a runner says that it found no test, and counted when one says that some passed.
+	ranNothing, counted bool
+	// failures are the lines that tell of one.
+	failures []string
 	// passedLast is set when no sign of failure follows the last statement of success.
 	passedLast bool
 }
@@ -36,6 +42,8 @@ const (
 	passed
 	misfire
 	refused
+	pushFailed
+	ranNothing
 )
 
 // A marker is text that gives a line of output a meaning.
@@ -58,6 +66,8 @@ var openers = [...]marker{
 	{"Traceback (most recent call last)", crash}, {"panic: ", crash}, {"fatal error: ", crash},
 	{"Exception in thread ", crash}, {"Unhandled exception", crash}, {"Uncaught ", crash}, {"** (", crash},
 	{"Segmentation fault", crash},
+	{"! [rejected]", pushFailed}, {"! [remote rejected]", pushFailed}, {"error: failed to push", pushFailed},
+	{"error: src refspec", pushFailed},
 	{"error:", symptom}, {"ERROR", symptom}, {"[ERROR]", symptom}, {"[error] ", symptom}, {"E   ", symptom},
 	{"✗ ", symptom}, {"✖ ", symptom}, {"✘ ", symptom}, {"× ", symptom},
 	{"ok  ", passed}, {"ok \t", passed}, {"PASS", passed}, {"OK (", passed}, {"Passed!", passed},
@@ -67,8 +77,8 @@ var openers = [...]marker{
 	{"** TEST SUCCEEDED", passed}, {"All checks passed", passed}, {"All tests passed", passed},
 	{"Exit code 126", misfire}, {"Exit code 127", misfire}, {"usage: ", misfire}, {"Usage: ", misfire},
 	{"nothing to commit", refused}, {"nothing added to commit", refused}, {"no changes added to commit", refused},
-	{"! [rejected]", refused}, {"! [remote rejected]", refused}, {"fatal: ", refused}, {"error: pathspec", refused},
-	{"The following paths are ignored", refused},
+	{"fatal: ", refused}, {"error: pathspec", refused}, {"The following paths are ignored", refused},
+	{"Ran 0 tests", ranNothing}, {"No tests found", ranNothing}, {"No test files found", ranNothing},
 }
 
 // phrases match anywhere in a line. The first that does counts.
@@ -81,6 +91,7 @@ var phrases = [...]marker{
 	{`"conclusion":"failure"`, verdict}, {"mods/funs, found no ", passed}, {"mods/funs, found ", verdict},
 	{": Some tests failed", verdict}, {"....Failed", verdict},
 	{"' panicked at ", crash},
+	{"no tests ran", ranNothing}, {"[no tests to run]", ranNothing}, {"[no test files]", ranNothing},
 	{"Error: ", symptom}, {"Exception: ", symptom}, {": error: ", symptom}, {": error ", symptom},
 }
 
@@ -129,6 +140,9 @@ func IsFailure(line string) bool {
 
 func (r *report) note(m meaning, line string) {
 	r.passedLast = m == passed || r.passedLast && m > crash
+	if m <= crash {
+		r.failures = append(r.failures, line)
+	}
 	switch m {
 	case verdict:
 		r.verdict = cmp.Or(r.verdict, line)
@@ -141,11 +155,15 @@ func (r *report) note(m meaning, line string) {
 			r.symptom = line
 		}
 	case passed:
-		r.passed = true
+		r.passed, r.counted = true, r.counted || line != "OK" && line != "PASS"
 	case misfire:
 		r.misfire = true
 	case refused:
 		r.refused = true
+	case pushFailed:
+		r.refused, r.pushFailed = true, true
+	case ranNothing:
+		r.ranNothing = true
 	}
 }
 

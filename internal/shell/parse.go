@@ -20,10 +20,16 @@ const (
 
 // A script sums up the simple commands of one command line.
 type script struct {
-	kind      Kind
-	files     []string
-	printings []printing
-	purpose   string
+	kind  Kind
+	files []string
+	// shown are the files that viewers are given. printers counts the commands that can add
+	// to the output, and firstLine is where one of them starts to print a file as it is.
+	shown               []string
+	printers, firstLine int
+	changesTree         bool
+	// deciding are the statements that have worked if the line has, and hidesExitCode is set if a check is not one.
+	deciding      []*syntax.Stmt
+	hidesExitCode bool
 	// diverted are the commands, loops and groups whose output goes into a pipe or a file.
 	diverted []*syntax.Stmt
 	// filtered is set when the last command is a filter, whose exit code
@@ -68,7 +74,37 @@ func (s *script) addLine(line string, depth int) {
 		s.addLoosely(line, depth)
 		return
 	}
+	s.noteDeciding(file.Stmts)
 	s.addTree(file, line, depth)
+}
+
+// noteDeciding finds the statements of a list whose failure would be the list's.
+func (s *script) noteDeciding(list []*syntax.Stmt) {
+	if len(list) == 0 {
+		return
+	}
+	last := list[len(list)-1]
+	if last.Background || last.Negated {
+		return
+	}
+	s.deciding = append(s.deciding, last)
+	switch command := last.Cmd.(type) {
+	case *syntax.Subshell:
+		s.noteDeciding(command.Stmts)
+	case *syntax.Block:
+		s.noteDeciding(command.Stmts)
+	case *syntax.TimeClause:
+		if command.Stmt != nil {
+			s.noteDeciding([]*syntax.Stmt{command.Stmt})
+		}
+	case *syntax.BinaryCmd:
+		if command.Op == syntax.AndStmt {
+			s.noteDeciding([]*syntax.Stmt{command.X})
+		}
+		if command.Op != syntax.OrStmt {
+			s.noteDeciding([]*syntax.Stmt{command.Y})
+		}
+	}
 }
 
 func (s *script) addTree(tree syntax.Node, line string, depth int) {
@@ -107,12 +143,13 @@ func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 	for i, word := range call.Args {
 		words[i] = literal(word.Parts)
 	}
+	before := len(s.commands)
 	kind := s.addCommand(words, depth)
 	s.printsFiles = s.printsFiles || kind == Look && !slices.Contains(s.piped, statement)
-	if depth == 0 && s.reachesTheScreen(statement) {
-		s.addPrintings(words)
-	} else {
-		s.printings = append(s.printings, printing{})
+	s.addPrinter(words, depth == 0 && s.reachesTheScreen(statement))
+	checks := slices.ContainsFunc(s.commands[before:], func(c command) bool { return c.kind&Check != 0 })
+	if checks && !slices.Contains(s.deciding, statement) {
+		s.hidesExitCode = true
 	}
 	if kind&Check != 0 {
 		s.checks = append(s.checks, strings.Join(words, " "))
@@ -123,6 +160,7 @@ func (s *script) addStatement(statement *syntax.Stmt, line string, depth int) {
 	}
 	if program(words[0]) == "git" {
 		s.rewrites = max(s.rewrites, rewriteOf(words[1:]))
+		s.changesTree = s.changesTree || replacesFiles(words[1:])
 	}
 	for _, redirect := range statement.Redirs {
 		switch {
@@ -148,6 +186,7 @@ func divertsOutput(redirect *syntax.Redirect) bool {
 
 // addLoosely reads PowerShell, cmd and broken syntax, by separators alone.
 func (s *script) addLoosely(line string, depth int) {
+	s.hidesExitCode = s.hidesExitCode || strings.ContainsAny(line, "|;")
 	line = withoutHereStrings(line)
 	if head, body, found := strings.Cut(line, "<<"); found {
 		rest, _, _ := strings.Cut(body, "\n")
@@ -174,6 +213,7 @@ func (s *script) addLoosely(line string, depth int) {
 				if first := words[0][0]; first != '$' && (first < '0' || first > '9') {
 					kind := s.addCommand(words, depth)
 					s.printsFiles = s.printsFiles || kind == Look
+					s.addPrinter(words, false)
 				}
 				words = nil
 			}

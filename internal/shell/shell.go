@@ -42,22 +42,23 @@ type Effect struct {
 	Failure string
 	// Commit is the "[branch hash] subject" line, when git printed one.
 	Commit string
-	// Files are the paths that the line redirects into or edits in place, and Views what it
-	// prints of files. A relative path starts at the folder in which the line began.
-	Files []string
-	Views []View
-	// OnlyView is set when all of the output is its one view.
-	OnlyView bool
-	// Unconfirmed is set when a pipe hid the exit code, and no line says that it passed.
+	// Files are the paths that the line redirects into or edits in place, and Shown those whose
+	// text its output may have. A relative path starts at the folder in which the line began.
+	Files, Shown []string
+	// FirstLine is set, counting from 1, when the output is nothing but a run of lines of one file.
+	FirstLine int
+	// ChangesTree is set when it may replace files that it does not name, as a switch of branch does.
+	ChangesTree bool
+	// Unconfirmed is set when neither the exit code nor the tool's own statement says how a check ended.
 	Unconfirmed bool
+	// Ambiguous is set when its outcome could be that of only one of its checks.
+	Ambiguous bool
 	// WholeSuite is set when the tests that it ran were not narrowed to a part.
 	WholeSuite bool
 	// Rewrites says which earlier commits have lost their hashes.
 	Rewrites Rewrite
 	// Checks names the commands whose outcome Broke or Did is about, so that a later run can be matched with them.
 	Checks []string
-	// Purpose is the start of its first command that runs something, such as "gh pr". Lines that share it are alike.
-	Purpose string
 	// Outward is set when it acts outside the project, as in a push, a comment or a deployment.
 	Outward bool
 }
@@ -78,10 +79,9 @@ func Read(line, output string, failed bool) Effect {
 	script := parse(line)
 	effect := Effect{Tried: script.kind, Files: script.files, WholeSuite: script.wholeSuite, Rewrites: script.rewrites}
 	effect.Checks, effect.Outward = script.checkNames(), script.outward
-	effect.Purpose = script.purpose
-	if !failed {
-		effect.Views = viewsIn(script.printings, output)
-		effect.OnlyView = len(effect.Views) == 1 && len(script.printings) == 1
+	effect.Shown, effect.ChangesTree = script.shown, script.changesTree || script.kind&(Discard|Format) != 0
+	if !failed && script.printers == 1 && len(script.shown) == 1 {
+		effect.FirstLine = script.firstLine
 	}
 	if script.kind&(Check|Run|Commit|Publish|Format) == 0 {
 		if !failed {
@@ -93,8 +93,12 @@ func Read(line, output string, failed bool) Effect {
 	if script.kind&Commit != 0 {
 		effect.Commit = report.commit
 	}
-	effect.Unconfirmed = script.piped != nil && !report.passed
 	effect.Broke, effect.Failure = blame(script, report, failed)
+	effect.Unconfirmed = isUnconfirmed(script, report, effect.Broke, failed)
+	effect.Ambiguous = len(script.checks) > 1 && !script.repeats && (script.hidesExitCode || effect.Broke != 0)
+	if effect.Broke != 0 {
+		effect.Checks = blamedChecks(effect.Checks, report.failures)
+	}
 	switch {
 	case effect.Commit != "" && (failed || effect.Broke != 0):
 		effect.Did = Commit
@@ -106,7 +110,17 @@ func Read(line, output string, failed bool) Effect {
 	if report.refused && effect.Commit == "" {
 		effect.Did &^= Commit | Publish
 	}
+	if report.ranNothing && !report.counted {
+		effect.Did &^= Test
+	}
 	return effect
+}
+
+func isUnconfirmed(script script, report report, broke Kind, failed bool) bool {
+	if broke != 0 {
+		return !failed && (report.verdict == "" || broke == Run)
+	}
+	return (script.hidesExitCode || failed) && !report.passed
 }
 
 // OnlyRuns reports whether a command line does nothing but run a program, one or
@@ -127,18 +141,26 @@ func blame(script script, report report, failed bool) (Kind, string) {
 	if evidence == "" && !report.passed {
 		evidence = report.symptom
 	}
+	// Where something else came last, the exit code may be its own.
+	last := script.lastKind()
 	switch {
 	case report.commit != "" && script.kind&Commit != 0 && report.verdict == "":
 		return 0, ""
 	case script.repeats && report.passedLast && !failed:
 		return 0, "" // the same check ran again, and passed
+	case report.pushFailed && script.kind&Publish != 0 && (suspects == 0 || report.verdict == ""):
+		return 0, ""
 	case suspects != 0 && evidence != "" && (report.verdict != "" || !report.misfire):
 		return suspects, evidence
-	case report.misfire:
+	case report.misfire, report.refused && script.kind&(Commit|Publish) != 0:
 		return 0, ""
 	case suspects != 0 && failed && !report.passed && (!script.filtered || !report.empty):
+		if last&Check == 0 {
+			return Run, report.last
+		}
 		return suspects, report.last
-	case script.kind&(Commit|Format) != 0 && report.commit == "" && !report.refused && (failed || report.verdict != ""):
+	case script.kind&(Commit|Format) != 0 && report.commit == "" && !report.refused &&
+		(failed && last&(Commit|Format) != 0 || report.verdict != ""):
 		// A commit hook or a formatter found fault with the code.
 		return Lint, cmp.Or(evidence, report.last)
 	case script.kind&Run != 0 && !script.printsFiles && cmp.Or(report.crash, report.verdict) != "",

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -169,77 +170,98 @@ func TestCommitsAndFiles(t *testing.T) {
 	}
 }
 
-func TestViews(t *testing.T) {
+func TestWhichFilesAnOutputShows(t *testing.T) {
 	for line, want := range map[string]struct {
-		views []View
-		only  bool
+		shown     string
+		firstLine int
 	}{
-		"cat a.go":                          {[]View{{"a.go", 1, ToEnd, ""}}, true},
-		"cat a.go b.go 2>/dev/null":         {[]View{{"a.go", 1, ToEnd, ""}, {"b.go", 1, ToEnd, ""}}, false},
-		"cat a.go *.md":                     {},
-		"cd src && cd ../lib && head -20 a": {[]View{{"lib/a", 1, 20, ""}}, true},
-		"cd ~/tree && head -n 5 a":          {[]View{{"~/tree/a", 1, 5, ""}}, true},
-		"sed -n '3,9p;20p' a; echo done":    {[]View{{"a", 3, 9, ""}, {"a", 20, 20, ""}}, false},
-		"sed -n '40,$p' /etc/app.conf":      {[]View{{"/etc/app.conf", 40, ToEnd, ""}}, true},
-		"(cd web && make); cat a":           {[]View{{"a", 1, ToEnd, ""}}, false},
+		"cat a.go":                          {"a.go", 1},
+		"cat a.go b.go 2>/dev/null":         {"a.go b.go", 0},
+		"cat a.go *.md":                     {"a.go", 0},
+		"cd src && cd ../lib && head -20 a": {"lib/a", 1},
+		"cd ~/tree && head -n 5 a":          {"~/tree/a", 1},
+		"sed -n '3,9p;20p' a":               {"a", 0},
+		"sed -n '40,$p' /etc/app.conf":      {"/etc/app.conf", 40},
+		"(cd web && make); cat a":           {"a", 0},
+		"cat a | head -3":                   {"a", 0},
+		"grep -n -A 3 total a.go":           {"a.go", 0},
+		"cat -n a.go":                       {"a.go", 0},
+		"sed -n '/^func/,/^}/p' a.go":       {"a.go", 0},
 		"cd web; cd -; cat a":               {},
-		"cat .env | wc -l":                  {},
-		"cat key.pem > bundle.pem":          {},
-		"(cat key.pem; echo) | base64":      {},
-		"{ cat key.pem; } >> bundle.pem":    {},
 		"export KEY=$(cat key.pem)":         {},
 		"ssh box cat a.go":                  {},
-		"docker exec app sh -c 'cat a.go'":  {},
-		"cd $TREE && cat a.go":              {},
-		`cd "$D" && cat ../.env`:            {},
-		`cat my\ file`:                      {},
-		"cat /proc/self/status":             {},
-		"bash -c 'cd web && ls'; cat a":     {[]View{{"a", 1, ToEnd, ""}}, false},
-		"cat -n a.go":                       {},
-		"head -c 300 a.go":                  {},
-		"sed -n '/^func/,/^}/p' a.go":       {},
+		"wc -l a.go":                        {},
 		"cat > a.go <<'E'\npackage shop\nE": {},
 	} {
-		if got := Read(line, "", false); !slices.Equal(got.Views, want.views) || got.OnlyView != want.only {
-			t.Errorf("%s: got %v, %t", line, got.Views, got.OnlyView)
+		if got := Read(line, "", false); strings.Join(got.Shown, " ") != want.shown || got.FirstLine != want.firstLine {
+			t.Errorf("%s: got %v from line %d", line, got.Shown, got.FirstLine)
 		}
-	}
-	if got := Read("cat a.go", "cat: a.go: Permission denied", true); got.Views != nil {
-		t.Errorf("a failed command shows %v", got.Views)
 	}
 }
 
-func TestAViewHasItsTextOnlyWhereThatIsCertain(t *testing.T) {
+func TestWhatRunsNoTestIsNoPass(t *testing.T) {
+	for line, output := range map[string]string{
+		"rm tests/tax.test.ts": "", "rm -f spec/tax_spec.rb": "", "sudo rm test.sh": "", "unlink ./test.sh": "", "git rm tests/tax.test.ts": "",
+		"mv a.ts tax.test.ts": "", "touch tests/test_tax.py": "", "chmod +x scripts/test.sh": "", "pkill -f vitest": "", "command -v pytest": "/bin/pytest",
+		"some-editor tax.test.ts": "", "pytest --collect-only": "12 tests collected", "cargo test --no-run": "",
+		"go test ./tax -run Nope": "ok  \tshop/tax\t0.1s [no tests to run]", "python -m unittest": "Ran 0 tests in 0.000s\n\nOK",
+	} {
+		if got := Read(line, output, false); got.Did&Check != 0 {
+			t.Errorf("%s: %+v", line, got)
+		}
+	}
+	for line, output := range map[string]string{
+		"node tax.test.js": "", "python3.12 test_tax.py": "", "go test ./...": "?   \tshop\t[no test files]\nok  \tshop/tax\t0.1s",
+	} {
+		if got := Read(line, output, false); got.Did != Test {
+			t.Errorf("%s: %+v", line, got)
+		}
+	}
+}
+
+func TestAnOutcomeIsCertainOnlyByAnExitCodeOrAStatement(t *testing.T) {
 	for _, test := range []struct {
 		line, output string
-		want         []string
+		unconfirmed  bool
 	}{
-		{"cat a", "one\n\ntwo", []string{"one\n\ntwo"}},
-		{"cat a; echo ---; head -1 b", "one\n---\ntwo", []string{"one", "two"}},
-		{"ls; echo '== a =='; cat a", "a\nb\n== a ==\none", []string{"one"}},
-		{"cat a; echo ---; cat b", "---\ntitle: A\n---\none\n---\ntwo", []string{"", ""}},
-		{"cat a.md; echo done", "cat: a.md: No such file or directory\ndone", []string{""}},
-		{"cat a b", "one\ntwo", []string{"", ""}},
-		{"cat a; git status", "one\nclean", []string{""}},
-		{"cat a; echo $HOME; cat b", "one\n/home/dev\ntwo", []string{"", ""}},
+		{"cd web && tsc && echo fine", "fine", false}, {"(cd web; tsc)", "", false}, {"cat a | tsc", "", false}, {"ls | wc -l; tsc", "", false},
+		{"tsc | tail", "", true}, {"tsc; echo done", "done", true}, {"tsc || true", "", true}, {"tsc &", "", true}, {"bash -c 'tsc' | tail", "", true},
+		{"if true; then tsc; fi; ls", "", true}, {"pytest | tail", "3 passed in 0.1s", false}, {"pytest | tail", "1 failed in 0.1s", false},
+		{"pytest | tail -1", "KeyError: 'a'", true},
 	} {
-		var got []string
-		for _, view := range Read(test.line, test.output, false).Views {
-			got = append(got, view.Text)
-		}
-		if !slices.Equal(got, test.want) {
-			t.Errorf("%s: got %q", test.line, got)
+		if got := Read(test.line, test.output, false); got.Unconfirmed != test.unconfirmed {
+			t.Errorf("%s with %q: %+v", test.line, test.output, got)
 		}
 	}
 }
 
-func TestPurpose(t *testing.T) {
-	for line, want := range map[string]string{
-		"gh pr create --fill": "gh pr", "cd web && npm test -- cart": "npm test", "cat a | grep b": "",
+func TestAFailureIsNotBlamedOnWhatCameBeforeIt(t *testing.T) {
+	for _, test := range []struct {
+		line, output string
+		broke        Kind
+	}{
+		{"git commit -qam x && git push -q", "error: failed to push some refs to 'origin'", 0},
+		{"git commit -qam x && git push -q", "ssh: connect to host: Connection refused", 0},
+		{"git commit -qam x && git push", "FAIL\tshop\nerror: failed to push some refs", 0},
+		{"git commit -qam x && gh pr create", "a pull request already exists", 0},
+		{"npm test && git commit -qam x && git push", "error: failed to push some refs", 0},
+		{"npm test && git push", "fatal: Could not read from remote repository.", 0},
+		{"npm test && git push", "1 failed, 2 passed", Test},
+		{"go build && ./app", "no such account", Run},
 	} {
-		if got := Read(line, "", false).Purpose; got != want {
-			t.Errorf("%s: got %q", line, got)
+		if got := Read(test.line, test.output, true); got.Broke != test.broke || got.Did&Publish != 0 {
+			t.Errorf("%s with %q: %+v", test.line, test.output, got)
 		}
+	}
+}
+
+func TestARunOfSeveralFilesIsACheckOfEach(t *testing.T) {
+	const line = "python -m pytest -q a_test.py b_test.py"
+	if got := Read(line, "9 passed", false).Checks; !slices.Equal(got, []string{"pytest a_test.py", "pytest b_test.py"}) {
+		t.Errorf("passing: %q", got)
+	}
+	if got := Read(line, "FAILED b_test.py::test_rate\n1 failed, 8 passed", true).Checks; !slices.Equal(got, []string{"pytest b_test.py"}) {
+		t.Errorf("failing: %q", got)
 	}
 }
 
@@ -258,6 +280,13 @@ func TestCovers(t *testing.T) {
 		{"go test ./...", "go test ./tax -race", false},
 		{"go test ./...", "go test ./tax -run TestRate -tags slow", false},
 		{"npm test", "npm test -- e2e", false},
+		{"pytest", "pytest tests/test_tax.py -k rate and not cents", true},
+		{"pytest tests/test_tax.py -k cents", "pytest tests/test_tax.py::test_rate", false},
+		{"pytest tests/test_tax", "pytest tests/test_taxes.py", false},
+		{"pytest --ignore tests/a.py", "pytest tests/a.py", false},
+		{"unittest tests.test_tax", "unittest tests.test_tax.T.test_rate", true},
+		{"npm test -- src/", "npm test -- src/tax.test.ts -t rounds", true},
+		{"go test", "go test ./tax", false},
 		{"pytest tests/test_tax.py::test_rate", "pytest tests/", false},
 		{"go test ./...", "go test ./tax" + InFolder + "tools", false},
 	} {

@@ -120,6 +120,12 @@ var (
 		"journalctl", "get-content", "get-childitem", "get-item",
 		"test-path", "select-string", "select-object", "findstr", "dir",
 	}
+	// quoters are the viewers that print a file's text, and scripted those of them whose first operand is a script.
+	quoters = words{
+		"cat", "head", "tail", "less", "more", "bat", "nl", "cut", "sort", "get-content", "grep", "egrep", "rg", "sed",
+		"awk", "jq", "yq",
+	}
+	scripted = words{"sed", "awk", "jq", "yq"}
 	// filters exit 1 when nothing matches.
 	filters = words{"grep", "egrep", "rg", "findstr"}
 	// silent commands say nothing about the work.
@@ -131,6 +137,19 @@ var (
 	// selectingFlags make a runner run only some of its tests.
 	selectingFlags = words{
 		"-run", "-k", "-t", "-g", "-R", "-Dtest", "--filter", "--grep", "--test", "--tests", "--lf", "--last-failed",
+	}
+	// listingFlags make a runner name or compile its tests, and run none.
+	listingFlags = words{"--collect-only", "--co", "--listTests", "--list", "-list", "--list-tests", "--no-run"}
+	// handlers take the names of files or programs, and run none of them.
+	handlers = words{
+		"rm", "rmdir", "unlink", "trash", "mv", "cp", "ln", "touch", "chmod", "chown", "tar", "zip", "unzip", "rsync",
+		"scp", "kill", "pkill", "killall", "pgrep", "whereis", "hash", "realpath", "readlink", "basename", "dirname",
+		"open", "code", "vi", "vim", "nano", "del", "remove-item", "move-item", "copy-item", "new-item", "get-command",
+	}
+	// launchers run the file that is their argument.
+	launchers = words{
+		"node", "tsx", "ts-node", "bun", "deno", "python", "py", "ruby", "perl", "php", "elixir", "lua",
+		"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd", "env", "sudo", "time", "nice", "exec", "npx",
 	}
 	// shells run a command line given as an argument.
 	shells = words{"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"}

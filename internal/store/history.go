@@ -12,6 +12,7 @@ import (
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/disk"
+	"should-compact/internal/summary"
 )
 
 const (
@@ -80,7 +81,7 @@ type Entry struct {
 	// Since is the seconds since the session's last compaction.
 	Since *int `json:"seconds_since_compaction,omitzero"`
 	// Dropped counts, by kind, the items of the checkpoint that the summary left out.
-	Dropped map[string]checkpoint.Share `json:"dropped,omitzero"`
+	Dropped map[string]summary.Share `json:"dropped,omitzero"`
 	// Opinion is what came of a consult.
 	Opinion *Opinion `json:"opinion,omitzero"`
 	// Note is what came of asking for one.
@@ -99,7 +100,7 @@ type Note struct {
 func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl") }
 
 // Audit records what the summary of a session's latest compaction dropped.
-func (s Store) Audit(session string, dropped map[string]checkpoint.Share) error {
+func (s Store) Audit(session string, dropped map[string]summary.Share) error {
 	return s.Record(Entry{Kind: audit, Session: session, Dropped: dropped})
 }
 

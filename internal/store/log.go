@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/disk"
 	"should-compact/internal/plain"
 	"should-compact/internal/redact"
+	"should-compact/internal/sessionlog"
 )
 
 // The fixed lines of a session log.
@@ -23,7 +23,7 @@ const (
 	emptyLog         = logHeader + "1 -->\n\n" + factsHeading + "\n\n" + narrativeHeading + "\n"
 )
 
-func factLine(f checkpoint.Fact) string {
+func factLine(f sessionlog.Fact) string {
 	note := f.Time.UTC().Format(time.RFC3339Nano)
 	if f.Source != "" {
 		note += " " + url.QueryEscape(f.Source) + " " + strconv.Itoa(f.Line)
@@ -32,9 +32,9 @@ func factLine(f checkpoint.Fact) string {
 }
 
 // parseFact also reads a line that a person added, with no note and perhaps no dash.
-func parseFact(line string) (checkpoint.Fact, bool) {
+func parseFact(line string) (sessionlog.Fact, bool) {
 	kind, text, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "- "), ": ")
-	f := checkpoint.Fact{Kind: kind, Text: text}
+	f := sessionlog.Fact{Kind: kind, Text: text}
 	if at := strings.LastIndex(text, " <!-- "); at >= 0 && strings.HasSuffix(text, " -->") {
 		note := append(strings.Fields(text[at+len(" <!-- "):len(text)-len("-->")]), "", "", "")
 		if when, err := time.Parse(time.RFC3339Nano, note[0]); err == nil {
@@ -43,7 +43,7 @@ func parseFact(line string) (checkpoint.Fact, bool) {
 			f.Line, _ = strconv.Atoi(note[2])
 		}
 	}
-	return f, found && checkpoint.IsKind(kind) && f.Text != ""
+	return f, found && sessionlog.IsKind(kind) && f.Text != ""
 }
 
 // A Log is the content of a session's SESSION.md.
@@ -55,7 +55,7 @@ type Log struct {
 }
 
 // Facts returns every fact in the order of the file, retractions included.
-func (l Log) Facts() (facts checkpoint.Facts) {
+func (l Log) Facts() (facts sessionlog.Facts) {
 	for line := range strings.Lines(l.Text) {
 		if f, ok := parseFact(line); ok {
 			facts = append(facts, f)
@@ -65,7 +65,7 @@ func (l Log) Facts() (facts checkpoint.Facts) {
 }
 
 // With returns the log with more facts at the end of FACTS.
-func (l Log) With(facts checkpoint.Facts) Log {
+func (l Log) With(facts sessionlog.Facts) Log {
 	if len(facts) == 0 {
 		return l
 	}
@@ -80,7 +80,7 @@ func (l Log) With(facts checkpoint.Facts) Log {
 }
 
 // Without returns the log with some of its facts left out.
-func (l Log) Without(unwanted func(checkpoint.Fact) bool) Log {
+func (l Log) Without(unwanted func(sessionlog.Fact) bool) Log {
 	var text strings.Builder
 	for line := range strings.Lines(l.Text) {
 		if f, ok := parseFact(line); !ok || !unwanted(f) {
@@ -116,7 +116,7 @@ func (s Session) Log() (Log, error) {
 }
 
 // AddFacts appends to FACTS whatever choose returns for the log as it is then.
-func (s Session) AddFacts(choose func(logged checkpoint.Facts) (checkpoint.Facts, error)) error {
+func (s Session) AddFacts(choose func(logged sessionlog.Facts) (sessionlog.Facts, error)) error {
 	return s.Locked(func() error {
 		log, err := s.Log()
 		if err != nil {
@@ -132,7 +132,7 @@ func (s Session) AddFacts(choose func(logged checkpoint.Facts) (checkpoint.Facts
 
 // rewriteLog saves a log with more facts. A damaged file is set aside, and the
 // facts that can still be read are carried over.
-func (s Session) rewriteLog(log Log, facts checkpoint.Facts) error {
+func (s Session) rewriteLog(log Log, facts sessionlog.Facts) error {
 	if !log.intact {
 		if err := s.Store.backUpDamaged(s.logPath()); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"should-compact/internal/checkpoint"
+	"should-compact/internal/summary"
 	"should-compact/session"
 	"should-compact/transcript"
 )
@@ -30,7 +30,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	for format, opens := range map[string]bool{
 		"state":       state.Window == 200_000 && state.Compacted.Origin == ByGate && len(state.OfferTimes) == 1,
 		"log":         log.intact && len(facts) == 3 && facts[0].Text == "staging is called juniper" && facts[1].Source == "u1",
-		"history":     len(history) == 2 && history[0].Rule == "bar" && history[1].Dropped["edited_files"] == checkpoint.Share{Count: 1, Of: 1},
+		"history":     len(history) == 2 && history[0].Rule == "bar" && history[1].Dropped["edited_files"] == summary.Share{Count: 1, Of: 1},
 		"archive":     strings.HasPrefix(archived, "1\n2\n") && strings.HasSuffix(archived, "\n2500\n"),
 		"pruned":      pruned.Calls["c1"].Applied && pruned.Calls["c1"].Reason == "duplicate",
 		"copy":        slices.ContainsFunc(copied.Steps, func(s session.Step) bool { return s.ID == "msg_2" && s.Line == 4 }),

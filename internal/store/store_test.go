@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"should-compact/internal/checkpoint"
 	"should-compact/internal/disk"
+	"should-compact/internal/sessionlog"
 	tt "should-compact/internal/transcripttest"
 )
 
@@ -24,8 +24,8 @@ func newSession(t *testing.T) Session {
 }
 
 func pin(s Session, text string) error {
-	return s.AddFacts(func(checkpoint.Facts) (checkpoint.Facts, error) {
-		return checkpoint.Facts{checkpoint.NewFact(checkpoint.Constraint, text)}, nil
+	return s.AddFacts(func(sessionlog.Facts) (sessionlog.Facts, error) {
+		return sessionlog.Facts{sessionlog.NewFact(sessionlog.Constraint, text)}, nil
 	})
 }
 
@@ -160,7 +160,7 @@ func FuzzFiles(f *testing.F) {
 		for _, path := range files(s) {
 			tt.Write(t, path, content)
 		}
-		want := checkpoint.NewFact(checkpoint.Constraint, text)
+		want := sessionlog.NewFact(sessionlog.Constraint, text)
 		if err := writeAll(s, text); errors.Is(err, disk.ErrNewer) || want.Text == "" {
 			return
 		}

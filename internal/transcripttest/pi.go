@@ -1,6 +1,7 @@
 package transcripttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -51,9 +52,9 @@ func (s *PiSession) Message(role string, members Object) *PiSession {
 func (s *PiSession) Prompt(text string) *PiSession { return s.Message("user", Object{"content": text}) }
 
 // Reply appends a model call.
-func (s *PiSession) Reply(block Object) *PiSession {
+func (s *PiSession) Reply(blocks ...Object) *PiSession {
 	return s.Message("assistant", Object{
-		"content": []Object{block}, "provider": "anthropic", "model": "claude-sonnet-4-6",
+		"content": blocks, "provider": "anthropic", "model": "claude-sonnet-4-6",
 		"usage": Object{"input": s.Size},
 	})
 }
@@ -74,21 +75,42 @@ func (s *PiSession) File(tb testing.TB) string {
 	return Write(tb, filepath.Join(tb.TempDir(), "2026-01-01_pi-1.jsonl"), s.String())
 }
 
+// Mask appends an extension's edit of the leaf, which gives the model a text in its place.
+func (s *PiSession) Mask(text string) *PiSession {
+	return s.Entry("context_edit", Object{"targetId": s.Leaf, "replacement": Object{"content": text}})
+}
+
 // AsPi returns a story as a session of pi's.
 func AsPi(story []Move) *PiSession {
 	s := NewPi(0)
+	thinking := func(kind, text string) Object {
+		return Object{"type": "thinking", "thinking": text, "thinkingSignature": Signature(kind, text)}
+	}
 	for _, move := range story {
 		s.Size = move.Size
+		use := func(tool string, arguments Object, output string) {
+			id := cmp.Or(move.CallID, fmt.Sprint("c", len(s.lines)+1))
+			call := Object{"type": "toolCall", "id": id, "name": tool, "arguments": arguments}
+			s.Reply(append(move.thoughts(thinking), call)...)
+			s.Message("toolResult", Object{"toolCallId": id, "content": []Object{Text(output + move.Withheld)}})
+			if move.Withheld != "" {
+				s.Mask(output)
+			}
+		}
 		switch {
+		case move.Prompt != "" && move.Withheld != "":
+			s.Message("bashExecution", Object{"command": "cat", "output": move.Withheld, "excludeFromContext": true})
+			s.Prompt(move.Prompt + move.Withheld).Mask(move.Prompt)
 		case move.Prompt != "":
 			s.Prompt(move.Prompt)
 		case move.Command != "":
-			s.Use("bash", Object{"command": move.Command}, move.Output, false)
+			use("bash", Object{"command": move.Command}, move.Output)
 		case move.Edit != "":
-			edits := []Object{{"oldText": "a", "newText": "b"}}
-			s.Use("edit", Object{"path": move.Edit, "edits": edits}, "Done.", false)
+			use("edit", Object{"path": move.Edit, "edits": []Object{{"oldText": "a", "newText": "b"}}}, "Done.")
+		case move.Read != "":
+			use("read", Object{"path": move.Read}, move.Output)
 		default:
-			s.Reply(Text(move.Text))
+			s.Reply(append(move.thoughts(thinking), Text(move.Text))...)
 		}
 	}
 	return s

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,61 +20,103 @@ const (
 type Git struct {
 	// Branch names it, with its upstream and how far they are apart.
 	Branch string
+	// UnderWay is the operation that has been begun and not finished, such as "merge", or "".
+	UnderWay string
 	// Commits have the oldest first, each as its short hash and its subject.
 	Commits []string
-	// Uncommitted has a line of git's short status for each file.
+	// Uncommitted has a line of git's short status for each file, with its path from the folder that was asked about.
 	Uncommitted []string
+	// Uncompared counts the files that may have changed, which only their filter could tell.
+	Uncompared int
+	// HidesUntracked is set when the user has told git not to list such files.
+	HidesUntracked bool
+}
+
+func inBackground[T any](work func() T) <-chan T {
+	result := make(chan T, 1)
+	go func() { result <- work() }()
+	return result
 }
 
 func readGit(dir string, since time.Time) *Git {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
 	defer cancel()
-	commits := make(chan []string, 1)
-	go func() { commits <- commitsSince(ctx, dir, since) }()
-	status, err := runGit(ctx, dir, filterSettings(ctx, dir),
-		"status", "--porcelain", "--branch", "--no-renames", "--ignore-submodules=dirty", "--untracked-files=normal")
+	here := repository{dir: dir}
+	commits := inBackground(func() []string { return here.commitsSince(ctx, since) })
+	hidesUntracked := inBackground(func() bool { return here.hidesUntracked(ctx) })
+	places, err := here.ask(ctx, '\n', "rev-parse", "--absolute-git-dir", "--show-toplevel", "--show-prefix")
+	if err != nil || len(places) < 2 {
+		return nil
+	}
+	gitDir, top, subfolder := places[0], repository{dir: places[1]}, strings.Join(places[2:], "")
+	top.emptied, err = filterSettings(ctx, top.dir)
+	if err != nil {
+		return nil
+	}
+	status, err := top.ask(ctx, 0, "status", "--porcelain", "-z", "--branch", "--no-renames")
 	if err != nil || len(status) == 0 {
 		return nil
 	}
-	return &Git{Branch: strings.TrimPrefix(status[0], "## "), Uncommitted: status[1:], Commits: <-commits}
+	git := &Git{
+		Branch: strings.TrimPrefix(status[0], "## "), UnderWay: operationIn(gitDir),
+		Commits: <-commits, HidesUntracked: <-hidesUntracked,
+	}
+	var modified []string
+	for _, line := range status[1:] {
+		if line[1] == 'M' {
+			modified = append(modified, line[3:])
+		}
+	}
+	uncompared := top.uncompared(ctx, modified)
+	git.Uncompared = len(uncompared)
+	for _, line := range status[1:] {
+		staged, unstaged, path := line[:1], line[1:2], line[3:]
+		if slices.Contains(uncompared, path) {
+			unstaged = " "
+		}
+		if staged+unstaged != "  " {
+			git.Uncommitted = append(git.Uncommitted, staged+unstaged+" "+pathFrom(subfolder, path))
+		}
+	}
+	return git
 }
 
-func commitsSince(ctx context.Context, dir string, since time.Time) []string {
+// pathFrom rewrites a path from the top of a repository as one from a folder in it.
+func pathFrom(subfolder, path string) string {
+	relative, _ := filepath.Rel("/"+subfolder, "/"+path) // two absolute paths always have one
+	if strings.HasSuffix(path, "/") {
+		relative += "/"
+	}
+	return filepath.ToSlash(relative)
+}
+
+// operations are known by what they leave in git's folder. A rebase can itself be at a merge or a cherry-pick.
+var operations = [...]struct{ path, name string }{
+	{"rebase-apply/applying", "git am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},
+	{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+	{"sequencer/todo", "cherry-pick or revert of several commits"}, {"BISECT_LOG", "bisect"},
+}
+
+func operationIn(gitDir string) string {
+	for _, operation := range operations {
+		if _, err := os.Stat(filepath.Join(gitDir, operation.path)); err == nil {
+			return operation.name
+		}
+	}
+	return ""
+}
+
+func (r repository) commitsSince(ctx context.Context, since time.Time) []string {
 	if since.IsZero() {
 		return nil
 	}
 	// A repository with no commit has no log.
-	commits, _ := runGit(ctx, dir, nil, "log", "--no-show-signature", "--first-parent", "--reverse", "--format=%h %s",
+	commits, _ := r.ask(ctx, '\n', "log", "--no-show-signature", "--first-parent", "--reverse", "--format=%h %s",
 		fmt.Sprint("--max-count=", maxCommits), "--since="+since.UTC().Format(time.RFC3339))
 	return commits
 }
 
-// filterSettings names the settings of each filter, which git would run on a file that may have changed.
-func filterSettings(ctx context.Context, dir string) []string {
-	keys, _ := runGit(ctx, dir, nil, "config", "--name-only", "--get-regexp", `^filter\.`) // it fails if there is none
-	return keys
+func (r repository) hidesUntracked(ctx context.Context) bool {
+	setting, _ := r.ask(ctx, '\n', "config", "status.showUntrackedFiles") // it fails if that is not set
+	return slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(strings.Join(setting, "")))
 }
-
-// runGit returns the lines that git prints, with some of its settings emptied.
-func runGit(ctx context.Context, dir string, emptied []string, args ...string) ([]string, error) {
-	fixed := []string{
-		"--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
-		"-c", "core.quotePath=false", "-c", "protocol.allow=never",
-	}
-	for _, setting := range emptied {
-		// This form takes a name with an equals sign in it, as -c does not.
-		fixed = append(fixed, "--config-env="+setting+"="+emptyVariable)
-	}
-	command := exec.CommandContext(ctx, "git", append(fixed, args...)...)
-	command.Dir, command.WaitDelay = dir, gitTime/10
-	// These would have git look at another repository than the folder's.
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}, name)
-	})
-	command.Env = append(command.Env, emptyVariable+"=", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "LC_ALL=C")
-	output, err := command.Output()
-	return strings.FieldsFunc(string(output), func(r rune) bool { return r == '\n' }), err
-}
-
-const emptyVariable = "SHOULD_COMPACT_EMPTY"

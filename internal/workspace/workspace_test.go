@@ -16,8 +16,8 @@ import (
 	tt "should-compact/internal/transcripttest"
 )
 
-// repository runs a script in a new one, which has a commit from long ago.
-func repository(t *testing.T, script string) string {
+// newRepository runs a script in a new one, which has a commit from long ago.
+func newRepository(t *testing.T, script string) string {
 	t.Helper()
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")
@@ -33,40 +33,83 @@ func repository(t *testing.T, script string) string {
 	return command.Dir
 }
 
-func TestHowAProjectStands(t *testing.T) {
-	dir := repository(t, `git checkout -qb cents; git commit -q --allow-empty -m 'Sum the items'; echo two > a.txt; echo x > é.txt
-		printf 'a\0b' > binary; mkfifo pipe; ln -s a.txt link; printf 'binary\npipe\nlink\n' > .git/info/exclude`)
-	got := Read(process.Current(), dir, []string{"a.txt", "gone", "binary", "pipe", "link"}, time.Now().Add(-time.Hour))
-	const irregular = "not given, as it is not a regular file"
-	want := map[string]File{
-		"a.txt": {Text: "two\n"}, "gone": {Problem: "no longer on the disk"}, "binary": {Problem: "not given, as it is not Unicode text"},
-		"pipe": {Problem: irregular}, "link": {Problem: irregular},
+func TestWhatGitSays(t *testing.T) {
+	const diverge = `git checkout -qb other; echo A > a.txt; git commit -qam A; git checkout -q main; echo B > a.txt; git commit -qam B; `
+	const submodule = `git clone -q . .git/library; git -c protocol.file.allow=always submodule -q add "$PWD/.git/library" lib; git commit -qm lib; `
+	const filter = `git config filter.up.clean 'tr a-z A-Z'; echo '*.up filter=up' > .git/info/attributes; echo abc > b.up; touch -t 202001010000 b.up
+		git add b.up; git commit -qm up; `
+	for name, test := range map[string]struct {
+		script, folder string
+		want           Git
+	}{
+		"changes":           {script: "echo two > a.txt; echo x > 'é b.txt'", want: Git{Uncommitted: []string{" M a.txt", "?? é b.txt"}}},
+		"from a subfolder":  {"mkdir -p web/new; echo x > web/b; git add web; echo x > web/new/c; echo two > a.txt", "web", Git{Uncommitted: []string{" M ../a.txt", "A  b", "?? new/"}}},
+		"a dirty submodule": {script: submodule + "echo two > lib/a.txt", want: Git{Uncommitted: []string{" M lib"}}},
+		"a clean submodule": {script: submodule},
+		"untracked hidden":  {script: "git config status.showUntrackedFiles no; echo x > private", want: Git{HidesUntracked: true}},
+		"untracked in full": {script: "git config status.showUntrackedFiles all; mkdir d; echo x > d/e", want: Git{Uncommitted: []string{"?? d/e"}}},
+		"a filter, touched": {script: filter + "touch b.up; echo two > a.txt", want: Git{Uncommitted: []string{" M a.txt"}, Uncompared: 1}},
+		"a filter, changed": {script: filter + "echo more >> b.up", want: Git{Uncommitted: []string{" M b.up"}}},
+		"a resolved merge":  {script: diverge + "git merge other || git checkout -q --ours a.txt; git add a.txt", want: Git{UnderWay: "merge"}},
+		"a cherry-pick":     {script: diverge + "git cherry-pick other || true", want: Git{UnderWay: "cherry-pick", Uncommitted: []string{"UU a.txt"}}},
+		"a rebase":          {script: diverge + "git rebase other || true", want: Git{Branch: "HEAD (no branch)", UnderWay: "rebase", Uncommitted: []string{"UU a.txt"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if test.want.Branch == "" {
+				test.want.Branch = "main"
+			}
+			got := Read(process.Current(), filepath.Join(newRepository(t, test.script), test.folder), time.Time{})
+			if diff := cmp.Diff(&test.want, got.Git); diff != "" {
+				t.Error(diff)
+			}
+		})
 	}
-	if diff := cmp.Diff(want, got.Files) + cmp.Diff([]string{" M a.txt", "?? é.txt"}, got.Git.Uncommitted); diff != "" {
-		t.Error(diff)
-	}
-	if git := got.Git; git.Branch != "cents" || len(git.Commits) != 1 || !strings.HasSuffix(git.Commits[0], " Sum the items") {
+}
+
+func TestOnlyTheSessionsCommitsAreListed(t *testing.T) {
+	dir := newRepository(t, `git commit -q --allow-empty -m 'Sum the items'`)
+	if git := Read(process.Current(), dir, time.Now().Add(-time.Hour)).Git; len(git.Commits) != 1 || !strings.HasSuffix(git.Commits[0], " Sum the items") {
 		t.Errorf("%+v", git)
 	}
-	if Read(process.Current(), filepath.Join(dir, "gone"), nil, time.Time{}) != nil {
+	if Read(process.Current(), filepath.Join(dir, "gone"), time.Time{}) != nil {
 		t.Error("a folder that is gone was read")
 	}
 }
 
+func TestWhetherAFileStillHasAText(t *testing.T) {
+	project := Read(process.Current(), newRepository(t, `printf 'one\r\ntwo' > b.txt; mkfifo pipe; echo x > ~/notes.md`), time.Time{})
+	for _, test := range []struct {
+		path, text string
+		want       bool
+	}{
+		{"b.txt", "one\ntwo\n", true}, {"b.txt", "on\n", false}, {"~/notes.md", "x\n", true}, {"gone", "", false}, {"pipe", "", false},
+	} {
+		if project.Has(test.path, test.text) != test.want {
+			t.Errorf("%+v", test)
+		}
+	}
+	if !project.ChangedSince("b.txt", time.Now().Add(-time.Hour)) || project.ChangedSince("b.txt", time.Now().Add(time.Hour)) {
+		t.Error("the file's time is misread")
+	}
+}
+
 func TestNoProgramOfTheRepositorysIsRun(t *testing.T) {
-	dir := repository(t, `printf '#!/bin/sh\ntouch ran\ncat\n' > .git/run; chmod +x .git/run; cp .git/run .git/hooks/post-index-change
+	dir := newRepository(t, `printf '#!/bin/sh\ntouch ran\ncat\n' > .git/run; chmod +x .git/run; cp .git/run .git/hooks/post-index-change
 		echo 'a.txt filter=x=y' > .git/info/attributes; touch -t 203001010000 a.txt
 		for key in core.fsmonitor filter.x=y.clean filter.x=y.process gpg.program; do git config "$key" "$PWD/.git/run"; done
-		git config filter.x=y.required true; git config log.showSignature true`)
+		git config filter.x=y.required true; git config log.showSignature true
+		git init -q inner; cd inner; echo one > b.txt; git add .; git -c user.name=dev -c user.email=dev@example.com commit -qm inner
+		echo 'b.txt filter=own' > .git/info/attributes; touch -t 203001010000 b.txt; git config filter.own.clean 'touch ../ran; cat'
+		cd ..; git -c core.fsmonitor= -c core.hooksPath=none update-index --add --cacheinfo "160000,$(git -C inner rev-parse HEAD),inner"; rm -f ran`)
 	index, _ := os.ReadFile(filepath.Join(dir, ".git/index"))
-	got := Read(process.Current(), dir, nil, time.Unix(1, 0))
+	got := Read(process.Current(), dir, time.Unix(1, 0))
 	after, _ := os.ReadFile(filepath.Join(dir, ".git/index"))
 	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil || got.Git == nil || string(index) != string(after) {
 		t.Errorf("a program ran: %t; git said %+v", err == nil, got.Git)
 	}
 }
 
-func TestFilesAreReadWhenGitIsMissingOrSlow(t *testing.T) {
+func TestFilesAreComparedWhenGitIsMissingOrSlow(t *testing.T) {
 	dir, slow := t.TempDir(), t.TempDir()
 	tt.Write(t, filepath.Join(dir, "a.txt"), "one\n")
 	if err := os.Chmod(tt.Write(t, filepath.Join(slow, "git"), "#!/bin/sh\nexec sleep 600\n"), 0o700); err != nil {
@@ -74,17 +117,8 @@ func TestFilesAreReadWhenGitIsMissingOrSlow(t *testing.T) {
 	}
 	for _, path := range []string{slow + ":" + os.Getenv("PATH"), t.TempDir()} {
 		t.Setenv("PATH", path)
-		if got := Read(process.Current(), dir, []string{"a.txt"}, time.Now()); got.Git != nil || got.Files["a.txt"].Text != "one\n" {
+		if got := Read(process.Current(), dir, time.Now()); got.Git != nil || !got.Has("a.txt", "one\n") {
 			t.Errorf("%+v", got)
 		}
-	}
-}
-
-func TestAPathMayStartFromHome(t *testing.T) {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	tt.Write(t, filepath.Join(home, "notes.md"), "one\n")
-	if got := Read(process.Current(), t.TempDir(), []string{"~/notes.md"}, time.Time{}); got.Files["~/notes.md"].Text != "one\n" {
-		t.Errorf("%+v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/internal/tokens"
 )
@@ -265,13 +266,19 @@ func (c *cursor) blocks() []block {
 }
 
 func (c *cursor) block() (b block) {
-	encoded := 0
+	encoded, narrates := 0, false
+	var thinking []byte
 	c.members(func(name []byte) {
 		switch string(name) {
 		case "type":
 			b.kind = c.text()
 		case "text":
 			b.text = c.text()
+		case "thinking":
+			thinking = c.raw()
+		case "signature":
+			// Newer models send their thinking without its text.
+			narrates = string(thinking) != `""` && host.IsNarration(c.text())
 		case "id", "tool_use_id":
 			b.id = c.text()
 		case "name":
@@ -287,6 +294,13 @@ func (c *cursor) block() (b block) {
 		}
 	})
 	switch b.kind {
+	case "thinking":
+		if narrates {
+			b.text = decodeAs[string](thinking)
+		}
+		if b.text != "" {
+			b.kind = "text"
+		}
 	case "image":
 		b.media = imageTokens
 	case "document":

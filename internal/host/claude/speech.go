@@ -169,7 +169,7 @@ func notifications(text string) (s speech) {
 		if id != "" && status != "running" && (status != "" || event == "" || expired) {
 			s.tasks = append(s.tasks, id)
 		}
-		name := cmp.Or(tagged(notice, "summary"), status) + " (id " + id
+		name := cmp.Or(tagged(notice, "summary"), status) + " (job " + id
 		body := cmp.Or(tagged(notice, "result"), event)
 		if output := tagged(notice, "output-file"); output != "" && body == "" {
 			name += ", output in " + output

@@ -145,3 +145,17 @@ func TestAnExcerptIsASessionOfItsOwn(t *testing.T) {
 		}
 	})
 }
+
+func TestNarrationIsTheAgentsTextAndThinkingIsNot(t *testing.T) {
+	eachHost(t, func(t *testing.T, h host.Host, record func(...tt.Move) string) {
+		const said = "The fault is in the importer."
+		path := record(story[0], tt.Move{Thinking: "Perhaps the moon.", Narration: said, Command: "ls", Size: 50_000})
+		excerpter := h.(host.Excerpter)
+		excerpt, _ := excerpter.Excerpt(path, host.Excerpt{Lines: host.Span{First: 1, Last: 9}, Clean: strings.Clone})
+		for _, path := range []string{path, tt.Write(t, filepath.Join(t.TempDir(), excerpter.ExcerptName()), string(excerpt))} {
+			if got := stepsIn(t, h, path)[1].Text; got != said {
+				t.Errorf("got %q from %s", got, path)
+			}
+		}
+	})
+}

@@ -19,7 +19,9 @@ export interface SessionInfo {
 /** A message as either version stores it. */
 export interface Stored {
   id?: string;
-  info?: { id: string };
+  type?: string;
+  info?: { id: string; role?: string };
+  parts?: { type: string }[];
 }
 
 interface Request {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"should-compact/internal/host"
 	"should-compact/session"
 )
 
@@ -103,7 +104,10 @@ type part struct {
 	CallID    string `json:"callID"`
 	Name      string `json:"name"`
 	Tool      string `json:"tool"`
-	State     struct {
+	// What the provider sent with a part is in Metadata in version 1, and in Native in version 2.
+	Metadata jsontext.Value `json:"metadata"`
+	Native   jsontext.Value `json:"native"`
+	State    struct {
 		Status      string           `json:"status"`
 		Input       jsontext.Value   `json:"input"`
 		Output      string           `json:"output"`
@@ -138,7 +142,7 @@ func (w *wire) asMessage() message {
 			m.Tools = append(m.Tools, p.asTool())
 		case p.Type == compaction:
 			m.Kind, m.Auto = compaction, p.Auto
-		case p.Type != "text" || p.Ignored: // the model does not get it
+		case p.Type != "text" && !p.isNarration(), p.Ignored: // it is private thinking, or the model does not get it
 		case p.Synthetic:
 			machine += p.Text
 		default:
@@ -157,6 +161,22 @@ func (w *wire) asMessage() message {
 		m.Kind = ""
 	}
 	return m
+}
+
+func (p *part) isNarration() bool {
+	if p.Type != "reasoning" || p.Text == "" {
+		return false
+	}
+	type signed struct {
+		Signature string `json:"signature"`
+	}
+	var native signed
+	var byProvider map[string]signed
+	_, _ = decode(p.Native, &native), decode(p.Metadata, &byProvider) // in another shape it stays private
+	for _, metadata := range byProvider {
+		native.Signature = cmp.Or(native.Signature, metadata.Signature)
+	}
+	return host.IsNarration(native.Signature)
 }
 
 func (p *part) asTool() toolUse {

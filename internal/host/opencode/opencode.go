@@ -57,7 +57,11 @@ func (Host) SessionID(path string) string {
 func (Host) Read(path string, options host.ReadOptions, visit func(session.Step) bool) ([]string, error) {
 	read, withdrawn := readerFor(path)
 	steps := stepReader{ReadOptions: options}
+	originals := byID(options.Sent)
 	skipped, err := read(path, func(m message, place int) bool {
+		if original, sent := originals[m.ID]; sent && original.Kind == m.Kind {
+			m = original
+		}
 		if !withdrawn.Has(place) {
 			return !slices.ContainsFunc(steps.of(m, place), func(step session.Step) bool { return !visit(step) })
 		}
@@ -75,6 +79,17 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 		return []string{fmt.Sprintf("%d of its messages could not be read", skipped)}, nil
 	}
 	return nil, nil
+}
+
+func byID(lists [][]byte) map[string]message {
+	found := map[string]message{}
+	for _, list := range lists {
+		messages, _ := parseMessages(list) // without them the copy has to do
+		for _, m := range messages {
+			found[m.ID] = m
+		}
+	}
+	return found
 }
 
 // A messageReader visits the messages of a file, each with its place, and counts those that it could not read.

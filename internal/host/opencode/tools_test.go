@@ -13,8 +13,8 @@ func TestACommandIsReadInItsWorkdir(t *testing.T) {
 		`{"command":"ls; cat .env","workdir":"server"}`: "server/.env",
 	} {
 		line := callOf(toolUse{Name: "bash", Input: []byte(input)}).Target
-		if views := shell.Read(line, "A=1", false).Views; len(views) != 1 || views[0].Path != want {
-			t.Errorf("%s: got %+v", input, views)
+		if shown := shell.Read(line, "A=1", false).Shown; len(shown) != 1 || shown[0] != want {
+			t.Errorf("%s: got %+v", input, shown)
 		}
 	}
 }

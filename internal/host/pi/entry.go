@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"should-compact/internal/host"
 )
 
 // This file has the shapes of the lines of a session, as far as we use them.
@@ -67,6 +69,9 @@ type block struct {
 	ID        string         `json:"id"`
 	Name      string         `json:"name"`
 	Arguments jsontext.Value `json:"arguments"`
+
+	Thinking  string `json:"thinking"`
+	Signature string `json:"thinkingSignature"`
 }
 
 // content is a list of blocks, which pi may write as one string.
@@ -88,6 +93,10 @@ func (c content) text() (text string, images int) {
 		switch b.Type {
 		case "text":
 			texts = append(texts, b.Text)
+		case "thinking":
+			if b.Thinking != "" && host.IsNarration(b.Signature) {
+				texts = append(texts, b.Thinking)
+			}
 		case "image":
 			images++
 		}

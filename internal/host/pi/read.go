@@ -25,12 +25,12 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 		return nil, readError(path, err)
 	}
 	first, _ := headerOf(path)
-	standing := &assembler{ReadOptions: options, dir: first.Cwd, visit: visit}
+	branch, index, previous := links.branch(options.Leaf), 0, none
+	standing := &assembler{ReadOptions: options, dir: first.Cwd, edits: links.editsOn(branch), visit: visit}
 	left := &assembler{dir: first.Cwd, visit: func(step session.Step) bool {
 		options.Withdrawn(step)
 		return true
 	}}
-	branch, index, previous := links.branch(options.Leaf), 0, none
 	err = eachLine(path, func(line []byte) bool {
 		switch {
 		case index == len(branch): // it was written after the first reading
@@ -95,7 +95,8 @@ func tailIn(lines [][]byte, dir string, options host.ReadOptions) (tail session.
 	}
 	branch := links.branch(options.Leaf)
 	replies := 0
-	steps := &assembler{ReadOptions: options, dir: dir, visit: func(step session.Step) bool {
+	edits := links.editsOn(branch)
+	steps := &assembler{ReadOptions: options, dir: dir, edits: edits, visit: func(step session.Step) bool {
 		tail.Push(step)
 		if step.Kind == session.Reply {
 			replies++

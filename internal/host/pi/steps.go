@@ -19,6 +19,7 @@ const imageTokens = 1500
 type assembler struct {
 	host.ReadOptions
 	dir   string
+	edits map[string]contextEdit
 	visit func(session.Step) bool
 	// stopped is set once visit has returned false.
 	stopped bool
@@ -56,6 +57,9 @@ func (a *assembler) add(data []byte, line int) {
 	if decode(data, &e) != nil {
 		a.damaged++
 		return
+	}
+	if edit, edited := a.edits[e.ID]; edited {
+		edit.apply(&e)
 	}
 	when, _ := time.Parse(time.RFC3339, e.Timestamp) // a step without a time is still a step
 	step := session.Step{ID: e.ID, Line: line, Time: when, Dir: a.dir}

@@ -16,6 +16,7 @@ type tree struct {
 	last int
 	// partial is set when the start of the file was not read, so that a missing parent may be there.
 	partial bool
+	edits   []contextEdit
 }
 
 const none = -1
@@ -36,6 +37,9 @@ func (t *tree) add(line []byte) {
 		return
 	}
 	t.last = len(t.parents) - 1
+	if edit, found := contextEditIn(line, t.last); found {
+		t.edits = append(t.edits, edit)
+	}
 	if id != "" {
 		t.indexOf[id] = t.last
 	}

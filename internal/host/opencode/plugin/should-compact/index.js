@@ -63,9 +63,10 @@ async function setup(ctx) {
           const value = part.type === "tool-result" && hidden[part.id?.toLowerCase() ?? ""];
           if (value) part.result = { type: "text", value };
         }
-        const [instruct, restore] = [first(actions, "instruct"), first(actions, "restore")];
+        const instruct = first(actions, "instruct");
         if (instruct) e.system.push({ type: "text", text: instruct.text });
-        if (restore) e.messages.find((m) => m.role === "user")?.content.push({ type: "text", text: restore.text });
+        const text = await relay.restoration(e.sessionID, actions);
+        if (text) e.messages.find((m) => m.role === "user")?.content.push({ type: "text", text });
       }),
     );
   }

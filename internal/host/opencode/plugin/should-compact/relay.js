@@ -2,7 +2,7 @@
 // Every rule is in the binary. A throw here would end the user's turn, so
 // nothing may throw, and a binary that is missing or slow gives no actions.
 import { execFile } from "node:child_process";
-import { backgroundTimeout, binary, blockingTimeout, recentMessages } from "./binary.js";
+import { backgroundTimeout, binary, blockingTimeout, compactionTimeout, recentMessages } from "./binary.js";
 
 /** @import { Action, RelayEvent } from "../../../../protocol/protocol.d.ts" */
 /** @import { Limit, SessionInfo, Stored } from "../../client.d.ts" */
@@ -20,7 +20,16 @@ import { backgroundTimeout, binary, blockingTimeout, recentMessages } from "./bi
  * @property {(session: string, type: string, text: string) => Promise<unknown>} show
  */
 
-/** @typedef {{ model: string, synced: boolean, busy: boolean, timer?: NodeJS.Timeout, turn: object }} Watched */
+/**
+ * @typedef {object} Watched
+ * @property {string} model
+ * @property {boolean} synced
+ * @property {boolean} busy
+ * @property {NodeJS.Timeout} [timer]
+ * @property {object} turn
+ * @property {Map<string, Stored>} spoken the prompts and compactions, whose secrets the binary's copy lacks
+ * @property {{ name: string, text: string }} [live] the checkpoint that requests carry, with its secrets
+ */
 
 /** How the server half of version 2 reaches the terminal. */
 export const channel = { id: "should-compact", methods: {}, events: { show: { schema: { type: "object" } } } };
@@ -97,6 +106,19 @@ export function dropThinking(messages, count) {
   }
 }
 
+/** @param {Stored} message */
+const idOf = (message) => (message.info ?? message).id ?? "";
+
+/** An attached image would make an event very large. @param {Stored} message */
+const withoutFiles = (message) => ({
+  ...message,
+  files: undefined,
+  parts: message.parts?.filter((p) => p.type !== "file"),
+});
+
+/** @param {Stored} message */
+const isSpoken = (message) => ["user", "compaction"].includes(message.info?.role ?? message.type ?? "");
+
 export class Relay {
   /** The sessions that this instance has had a hook for. @type {Map<string, Watched>} */
   sessions = new Map();
@@ -112,7 +134,14 @@ export class Relay {
 
   /** @param {string} session */
   watch(session) {
-    const watched = this.sessions.get(session) ?? { model: "", synced: false, busy: false, turn: {} };
+    /** @type {Watched} */
+    const watched = this.sessions.get(session) ?? {
+      model: "",
+      synced: false,
+      busy: false,
+      turn: {},
+      spoken: new Map(),
+    };
     this.sessions.set(session, watched);
     return watched;
   }
@@ -152,6 +181,22 @@ export class Relay {
     return this.send(session, { type: "turn_end" });
   }
 
+  /**
+   * Returns the checkpoint that a request is to carry, if any.
+   * @param {string} session
+   * @param {Action[]} actions
+   */
+  async restoration(session, actions) {
+    const saved = first(actions, "restore");
+    const watched = this.watch(session);
+    if (!saved?.name) return saved?.text;
+    if (watched.live?.name !== saved.name) {
+      const rebuilt = first(await this.send(session, { type: "restoring" }, compactionTimeout), "restore");
+      watched.live = { name: saved.name, text: rebuilt?.text ?? saved.text };
+    }
+    return watched.live.text;
+  }
+
   /** @param {string} session */
   async forget(session) {
     clearTimeout(this.sessions.get(session)?.timer);
@@ -180,9 +225,12 @@ export class Relay {
       const { model } = watched;
       const subagent = Boolean(parentID);
       // What an undo has taken back stays listed until the next prompt.
-      const undone = stored.findIndex((message) => revert && (message.info ?? message).id === revert.messageID);
+      const undone = stored.findIndex((message) => revert && idOf(message) === revert.messageID);
       const messages = undone < 0 ? stored : stored.slice(0, undone);
+      for (const message of messages.filter(isSpoken)) watched.spoken.set(idOf(message), withoutFiles(message));
+      const needsSecrets = event.type === "compacting" || event.type === "restoring";
       const known = {
+        earlier: needsSecrets ? [...watched.spoken.values()] : undefined,
         session,
         cwd: this.host.cwd,
         can: this.host.can,

@@ -109,8 +109,8 @@ export async function server({ client, directory }) {
           const text = hidden[callID.toLowerCase()];
           if (text && state) state[state.status === "error" ? "error" : "output"] = text;
         }
-        const restore = first(actions, "restore");
-        if (restore) messages.find((m) => m.info.role === "user")?.parts.push({ type: "text", text: restore.text });
+        const text = await relay.restoration(opening.info.sessionID, actions);
+        if (text) messages.find((m) => m.info.role === "user")?.parts.push({ type: "text", text });
       },
     ),
 

@@ -1,4 +1,4 @@
-package checkpoint
+package tokens
 
 import (
 	"math"
@@ -15,9 +15,9 @@ const (
 	encodedBytesPerToken = 1.4
 )
 
-// density learns how many bytes the session's model takes for a token, from
+// A Density learns how many bytes the session's model takes for a token, from
 // how much its context grew over large results.
-type density struct {
+type Density struct {
 	samples []float64
 	// previous is the size after the last reply, and resultBytes all that has been sent since, if that was only text.
 	previous, resultBytes int
@@ -28,7 +28,8 @@ type density struct {
 	opened            bool
 }
 
-func (d *density) add(step *session.Step) {
+// Add follows one step.
+func (d *Density) Add(step *session.Step) {
 	const largeResult, maxSamples = 4000, 50
 	d.noteOverhead(step)
 	if step.Kind != session.Reply {
@@ -39,7 +40,7 @@ func (d *density) add(step *session.Step) {
 		d.samples, d.resultBytes, d.model = nil, 0, step.Model
 	}
 	if growth := step.Tokens - step.Written - d.previous; d.resultBytes >= largeResult && growth > 0 {
-		d.samples = appendCapped(d.samples, float64(d.resultBytes)/float64(growth), maxSamples)
+		d.samples = append(d.samples[max(len(d.samples)+1-maxSamples, 0):], float64(d.resultBytes)/float64(growth))
 	}
 	d.previous, d.resultBytes = step.Tokens, 0
 	for i := range step.Calls {
@@ -51,7 +52,7 @@ func (d *density) add(step *session.Step) {
 	}
 }
 
-func (d *density) noteOverhead(step *session.Step) {
+func (d *Density) noteOverhead(step *session.Step) {
 	if step.Kind == session.Compaction {
 		d.opening, d.opened = 0, false
 	}
@@ -61,14 +62,15 @@ func (d *density) noteOverhead(step *session.Step) {
 		d.overhead, d.opened = max(step.Tokens-step.Written-d.opening, 0), true
 	default:
 		// Added counts four bytes to a token.
-		d.opening += int(float64(step.Added) * 4 / d.bytesPerToken())
+		d.opening += int(float64(step.Added) * 4 / d.BytesPerToken())
 	}
 }
 
 // Overhead estimates the tokens that every request has besides the conversation: the system prompt and the tools.
-func (r *Record) Overhead() int { return r.density.overhead }
+func (d *Density) Overhead() int { return d.overhead }
 
-func (d *density) bytesPerToken() float64 {
+// BytesPerToken returns the rate for ordinary text.
+func (d *Density) BytesPerToken() float64 {
 	const leastSamples = 3
 	if len(d.samples) < leastSamples {
 		return usualBytesPerToken
@@ -78,17 +80,17 @@ func (d *density) bytesPerToken() float64 {
 }
 
 // Tokens estimates what a text takes on the session's model.
-func (r *Record) Tokens(text string) int {
-	return r.TokensIn(weigh(text, r.density.bytesPerToken()))
+func (d *Density) Tokens(text string) int {
+	return d.TokensIn(Weigh(text, d.BytesPerToken()))
 }
 
 // TokensIn estimates what so many bytes of ordinary text take on the session's model.
-func (r *Record) TokensIn(bytes int) int {
-	return int(math.Ceil(float64(bytes) / r.density.bytesPerToken()))
+func (d *Density) TokensIn(bytes int) int {
+	return int(math.Ceil(float64(bytes) / d.BytesPerToken()))
 }
 
-// weigh returns the bytes of ordinary text that take as many tokens as this one.
-func weigh(text string, bytesPerToken float64) int {
+// Weigh returns the bytes of ordinary text that take as many tokens as this one.
+func Weigh(text string, bytesPerToken float64) int {
 	const shortestEncoded = 32
 	inRun := func(b byte) bool { return b-'0' < 10 || b|0x20-'a' < 26 || b == '+' || b == '/' || b == '=' }
 	encoded := 0
@@ -115,9 +117,4 @@ func weigh(text string, bytesPerToken float64) int {
 		}
 	}
 	return len(text) + int(float64(encoded)*(bytesPerToken/encodedBytesPerToken-1))
-}
-
-// appendCapped appends to a list, dropping its oldest item when it is full.
-func appendCapped[T any](list []T, item T, limit int) []T {
-	return append(list[max(len(list)+1-limit, 0):], item)
 }

@@ -1,9 +1,11 @@
-package checkpoint
+// Package summary guides the model that writes a host's summary, and counts what it has dropped.
+package summary
 
 import (
 	"strings"
 	"unicode"
 
+	"should-compact/internal/checkpoint"
 	"should-compact/internal/plain"
 	"should-compact/seam"
 )
@@ -35,7 +37,7 @@ type Share struct {
 // Dropped counts, by kind, what a summary leaves out. A file or a commit is
 // kept if it is named. A sentence is kept if half of its longer words recur,
 // which is lenient, as a summary may reword it.
-func (c Checkpoint) Dropped(summary string) map[string]Share {
+func Dropped(c checkpoint.Checkpoint, summary string) map[string]Share {
 	summary = strings.ToLower(summary)
 	dropped := map[string]Share{}
 	count := func(kind string, kept bool) {
@@ -54,7 +56,7 @@ func (c Checkpoint) Dropped(summary string) map[string]Share {
 	for _, file := range c.Edited {
 		count("edited_files", strings.Contains(summary, strings.ToLower(plain.Base(file.Text))))
 	}
-	for kind, items := range map[string][]Item{"pins": c.Pins, "open_tasks": c.Tasks, "errors": c.Errors,
+	for kind, items := range map[string][]checkpoint.Item{"pins": c.Pins, "open_tasks": c.Tasks, "errors": c.Errors,
 		"rejected": c.Rejected} {
 		for _, item := range items {
 			_, text, _ := strings.Cut(item.Text, " ") // without our label

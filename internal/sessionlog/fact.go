@@ -1,4 +1,5 @@
-package checkpoint
+// Package sessionlog has the facts of a session's log: its pins, and what its compactions have recorded.
+package sessionlog
 
 import (
 	"iter"
@@ -28,6 +29,9 @@ type Fact struct {
 	Line   int
 	Time   time.Time
 }
+
+// IsUsersWords reports whether a fact that has a source is something that the user said.
+func (f Fact) IsUsersWords() bool { return f.Kind != Rejected && f.Kind != Identifier }
 
 // NewFact makes a fact of one line without secrets. A text that starts with a
 // kind, as in "ID: 1234", is of that kind and otherwise of the one given.
@@ -59,8 +63,8 @@ func (all Facts) Standing() (standing Facts) {
 	return standing
 }
 
-// retractedSources returns the steps and calls whose facts have all been retracted.
-func (all Facts) retractedSources() map[string]bool {
+// RetractedSources returns the steps and calls whose facts have all been retracted.
+func (all Facts) RetractedSources() map[string]bool {
 	retracted := map[string]bool{}
 	for _, fact := range all {
 		retracted[fact.Source] = fact.Source != ""
