@@ -24,20 +24,34 @@ const largeThreshold = 367_000
 // largeWindowMark ends the name of a model that is asked for with the large window.
 const largeWindowMark = "[1m]"
 
-// usualModels is as Claude Code 2.1.358 reported them in December 2026. A family's
-// bare name is an alias, and has a larger window than its older members.
+// usualModels is as Claude Code 2.1.358 reported them in December 2026, for a context of 150,000 tokens.
+// A family's row describes its newest member, and the longer names say how older ones differ.
 func usualModels() ModelTable {
 	return ModelTable{
-		"haiku":             {Window: largeWindow, Price: 1, CacheRead: 0.1},
-		"sonnet":            {Window: largeWindow, Price: 4, CacheRead: 0.05},
-		"opus":              {Window: largeWindow, Price: 8, CacheRead: 0.05},
-		"fable":             {Window: largeWindow, Price: 16, CacheRead: 0.02},
-		"claude-":           {Window: standardWindow, CacheRead: 0.1},
-		"claude-sonnet-5":   {Window: largeWindow},
-		"claude-opus-5":     {Window: largeWindow},
-		"claude-fable":      {Window: largeWindow},
-		"claude-sonnet-5-5": {CacheRead: 0.05},
-		"claude-opus-5-5":   {CacheRead: 0.05},
+		"haiku":  {Window: largeWindow, Price: 1, CacheRead: 0.1},
+		"sonnet": {Window: largeWindow, Price: 4, CacheRead: 0.05},
+		"opus":   {Window: largeWindow, Price: 8, CacheRead: 0.05},
+		"fable":  {Window: largeWindow, Price: 16, CacheRead: 0.025},
+		"mythos": {Window: largeWindow, Price: 16, CacheRead: 0.025},
+
+		"claude-3":   {Window: standardWindow, CacheRead: 0.1},
+		"haiku-4":    {Window: standardWindow, Price: 2},
+		"sonnet-4":   {Window: standardWindow, Price: 6, CacheRead: 0.1},
+		"sonnet-5":   {CacheRead: 0.1},
+		"sonnet-5-5": {CacheRead: 0.05},
+		"sonnet-5-6": {CacheRead: 0.05},
+		"opus-4":     {Window: standardWindow, Price: 10, CacheRead: 0.1},
+		"opus-4-7":   {Window: largeWindow},
+		"opus-4-8":   {Window: largeWindow},
+		"opus-5":     {Price: 10, CacheRead: 0.1},
+		"opus-5-5":   {Price: 8, CacheRead: 0.05},
+		"opus-5-6":   {Price: 8, CacheRead: 0.05},
+		"fable-5":    {Price: 20, CacheRead: 0.1},
+		"fable-5-1":  {CacheRead: 0.025},
+		"fable-5-2":  {Price: 16, CacheRead: 0.025},
+		"mythos-5":   {Price: 20, CacheRead: 0.1},
+		"mythos-5-1": {CacheRead: 0.025},
+		"mythos-5-2": {Price: 16, CacheRead: 0.025},
 	}
 }
 
@@ -47,9 +61,11 @@ func (t ModelTable) Facts(model string) (facts ModelFacts) {
 	if strings.HasSuffix(model, largeWindowMark) {
 		facts.Window = largeWindow
 	}
-	for _, table := range [...]ModelTable{t, usualModels()} {
+	dashed := strings.ReplaceAll(model, ".", "-") // gateways write a version as 4.7
+	unknownFamily := ModelTable{"claude-": {Window: standardWindow, CacheRead: 0.1}}
+	for _, table := range [...]ModelTable{t, usualModels(), unknownFamily} {
 		for _, part := range slices.SortedFunc(maps.Keys(table), longestFirst) {
-			if row := table[part]; strings.Contains(model, part) {
+			if row := table[part]; strings.Contains(model, part) || strings.Contains(dashed, part) {
 				facts.Window = cmp.Or(facts.Window, row.Window)
 				facts.Threshold = cmp.Or(facts.Threshold, row.Threshold)
 				facts.Price = cmp.Or(facts.Price, row.Price)

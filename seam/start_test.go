@@ -99,13 +99,16 @@ func TestObjection(t *testing.T) {
 func TestTheUsersFactsOutrankTheTable(t *testing.T) {
 	users := ModelTable{"haiku": {Window: 50_000}, "local": {Window: 32_000, Price: 0.1}}
 	for model, want := range map[string]ModelFacts{
-		"claude-haiku-4-5":             {Window: 50_000, Price: 1, CacheRead: 0.1},
+		"claude-haiku-4-5":             {Window: 50_000, Price: 2, CacheRead: 0.1},
 		"ollama/LOCAL":                 {Window: 32_000, Price: 0.1, CacheRead: 0},
-		"us.anthropic.claude-opus-4-6": {Window: 200_000, Price: 8, CacheRead: 0.1},
-		"claude-opus-4-6[1m]":          {Window: 1_000_000, Threshold: 367_000, Price: 8, CacheRead: 0.1},
+		"us.anthropic.claude-opus-4-6": {Window: 200_000, Price: 10, CacheRead: 0.1},
+		"claude-opus-4-6[1m]":          {Window: 1_000_000, Threshold: 367_000, Price: 10, CacheRead: 0.1},
 		"claude-sonnet-5":              {Window: 1_000_000, Threshold: 367_000, Price: 4, CacheRead: 0.1},
 		"claude-opus-5-5":              {Window: 1_000_000, Threshold: 367_000, Price: 8, CacheRead: 0.05},
-		"fable":                        {Window: 1_000_000, Threshold: 367_000, Price: 16, CacheRead: 0.02},
+		"fable":                        {Window: 1_000_000, Threshold: 367_000, Price: 16, CacheRead: 0.025},
+		"anthropic/claude-opus-4.8":    {Window: 1_000_000, Threshold: 367_000, Price: 10, CacheRead: 0.1},
+		"claude-opus-6":                {Window: 1_000_000, Threshold: 367_000, Price: 8, CacheRead: 0.05},
+		"claude-unheard-of":            {Window: 200_000, CacheRead: 0.1},
 		"other":                        {},
 	} {
 		if got := users.Facts(model); got != want {

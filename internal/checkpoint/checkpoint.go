@@ -73,7 +73,7 @@ func (c Checkpoint) Facts() (facts sessionlog.Facts) {
 		}
 	}
 	for _, words := range c.Words {
-		kind, about := sessionlog.Constraint, ""
+		kind, about := sessionlog.Prompt, ""
 		if words.Correction {
 			kind = sessionlog.Correction
 		}

@@ -1,6 +1,8 @@
 package checkpoint
 
 import (
+	"strings"
+
 	"should-compact/internal/host"
 	"should-compact/internal/tokens"
 )
@@ -28,6 +30,16 @@ func (r *Record) Full(keep int, options Options) (string, Inventory) {
 			section("The conversation, oldest first", p.write(p.conversation)) + p.writeState()
 	})
 	return text, p.inventory()
+}
+
+// WithHookOutput adds to a full checkpoint what other tools' hooks have printed for a summary.
+func WithHookOutput(checkpoint string, printed []string) string {
+	var quotes strings.Builder
+	for _, text := range printed {
+		quotes.WriteString(fenced(stored.text(text)))
+	}
+	const title = "What the user's hooks asked to have kept at this compaction"
+	return strings.TrimSuffix(checkpoint, frameEnd) + section(title, quotes.String()) + frameEnd
 }
 
 func (p *page) writeState() string {

@@ -138,7 +138,7 @@ func (p *page) addInherited() {
 	for _, fact := range p.record.notInTranscript(p.Logged) {
 		e := &entry{kind: listItem, title: fact.Kind, id: fact.Source, text: fact.Text}
 		switch {
-		case fact.Source == "":
+		case fact.IsPin():
 			p.pins = append(p.pins, &piece{entry: e, tier: pins})
 		case !fact.IsUsersWords():
 			p.carried = append(p.carried, &piece{entry: e, tier: inherited})

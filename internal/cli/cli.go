@@ -41,6 +41,9 @@ func Main(args []string, p process.Process) int {
 		serveHook(p, nil)
 		return 0
 	}
+	if len(args) == 3 && args[1] == keepHookOutputFlag {
+		return keepHookOutput(p, args[2])
+	}
 	app := newApp(p)
 	err := app.Run(flagsFirst(app, args))
 	if code, ok := errors.AsType[exitCode](err); ok {

@@ -74,24 +74,29 @@ func editConfig(p process.Process, scope install.Scope, words []string) (err err
 	if scope == install.Project {
 		path = config.ProjectFile(project.HostSettings.Dir)
 	}
-	var change disk.Change
+	var plan func() (disk.Change, error)
 	switch {
 	case scope != install.User && scope != install.Project:
 		return fmt.Errorf("--scope: %q is not user or project, which are the two files of settings", scope)
-	case path == "":
+	case project.UserFile() == "":
 		return errors.New("there is no home folder; set HOME or SHOULD_COMPACT_HOME")
 	case words[0] == "set" && len(words) == 3:
-		change, err = config.Set(path, words[1], words[2], scope == install.User)
+		plan = func() (disk.Change, error) { return config.Set(path, words[1], words[2], scope == install.User) }
 	case words[0] == "unset" && len(words) == 2:
-		change, err = config.Unset(path, words[1])
+		plan = func() (disk.Change, error) { return config.Unset(path, words[1]) }
 	default:
 		return errors.New("use `config set KEY VALUE` or `config unset KEY`, with quotes around a value that has " +
 			"spaces")
 	}
+	var change disk.Change
+	err = project.WhileEditing(func() (err error) {
+		change, err = plan()
+		if err != nil {
+			return err
+		}
+		return change.Apply()
+	})
 	if err != nil {
-		return err
-	}
-	if err := change.Apply(); err != nil {
 		return err
 	}
 	if change.Empty() {

@@ -99,7 +99,17 @@ func carryOut(c *cli.Context, p process.Process, removing bool) error {
 		fmt.Fprintln(p.Stdout, "Nothing was changed.")
 		return nil
 	}
-	if err := plan.Apply(); err != nil {
+	project, _ := engine.OpenProject(p, "", engine.Options{}) // a fault has come up in planning, if it matters
+	if !plan.Empty() {
+		err = project.WhileEditing(func() (err error) {
+			plan, err = planFor(c, p, removing) // another run may have changed the files meanwhile
+			if err != nil {
+				return err
+			}
+			return plan.Apply()
+		})
+	}
+	if err != nil {
 		return err
 	}
 	_, err = fmt.Fprint(p.Stdout, plain.Text(plan.Report))

@@ -50,7 +50,7 @@ func recallCommand(p process.Process) *cli.Command {
 			case c.Bool("json"):
 				return printJSON(p, bundle)
 			case len(bundle.Excerpts) == 0:
-				fmt.Fprintln(p.Stderr, "Nothing matches within that many tokens.")
+				fmt.Fprintln(p.Stderr, bundle.WhyEmpty())
 			}
 			_, err = fmt.Fprint(p.Stdout, bundle)
 			return err

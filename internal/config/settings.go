@@ -25,7 +25,7 @@ type Settings struct {
 	History      bool  `json:"history,omitempty" jsonschema:"default=true" jsonschema_description:"Keep a history of decisions and compactions."`
 
 	Idle     Delay    `json:"idle,omitempty" jsonschema:"default=45s" jsonschema_description:"How long after a turn the plugin compacts; off for never."`
-	Cold     bool     `json:"cold,omitempty" jsonschema:"default=true" jsonschema_description:"Compact at a seam, even under the budget, when a prompt finds the prompt cache expired."`
+	Cold     bool     `json:"cold,omitempty" jsonschema:"default=false" jsonschema_description:"Compact at a seam, even under the budget, when a prompt finds the prompt cache expired."`
 	Cooldown Duration `json:"cooldown,omitempty" jsonschema:"default=10m" jsonschema_description:"The least time between a compaction and one that we start."`
 
 	ModelStrong      string `json:"model_strong,omitempty" jsonschema_description:"The model for a turn near a compaction or stuck on an error."`
@@ -60,7 +60,7 @@ const defaultKeep = 36_000
 
 func defaults() Settings {
 	return Settings{
-		Enabled: true, Threshold: 4, Keep: defaultKeep, RestoreChars: maxChars, History: true, Cold: true,
+		Enabled: true, Threshold: 4, Keep: defaultKeep, RestoreChars: maxChars, History: true,
 		Idle: Delay(45 * time.Second), Cooldown: Duration(10 * time.Minute), Timeout: Duration(25 * time.Second),
 		ArchiveOver: 2000, ArchiveMegabytes: 500,
 		PruneOnIdle: Strategies{Dedupe}, PruneOnTool: Strategies{Dedupe, ByModel},

@@ -20,8 +20,11 @@ type step struct {
 	text, tool string
 	input      tt.Object
 	grow       int
-	// thinking, if any, comes first, signed.
-	thinking string
+	// thinking comes first, and then a call's narration. Both are signed, and are made up unless they are given.
+	thinking, narration string
+	// usage replaces the counts that follow from the size. With failure set, the reply is that error.
+	usage   tt.Object
+	failure string
 }
 
 func say(text string, grow int) step { return step{text: text, grow: grow} }
@@ -33,9 +36,10 @@ type compaction struct {
 	summarised  bool
 }
 
-// A model speaks the Anthropic Messages API from a script.
+// A model replies from a script. A request that a real provider would refuse fails the test.
 type model struct {
 	*httptest.Server
+	t     *testing.T
 	mu    sync.Mutex
 	steps []step
 	// limit is the size above which the prompt is too long.
@@ -53,6 +57,8 @@ type model struct {
 	// checkpoints are the full ones that have been seen, and justSummarised is set until the step after a summary.
 	checkpoints    map[string]bool
 	justSummarised bool
+	// thoughtBefore has the signatures that came with each call.
+	thoughtBefore map[string][]string
 }
 
 const residue = 30_000
@@ -65,7 +71,10 @@ const replaced = "This record replaces the conversation"
 
 func newModel(t *testing.T) *model {
 	t.Helper()
-	m := &model{limit: 200_000, aside: "ok", checkpoints: map[string]bool{}, noteMayCome: make(chan struct{}, 9)}
+	m := &model{
+		t: t, limit: 200_000, aside: "ok", noteMayCome: make(chan struct{}, 9),
+		checkpoints: map[string]bool{}, thoughtBefore: map[string][]string{},
+	}
 	m.Server = httptest.NewServer(m)
 	t.Cleanup(m.Close)
 	return m
@@ -115,55 +124,95 @@ func (m *model) noteCheckpoint(request string) {
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	var request struct {
-		Model           string
-		Stream          bool
-		Messages, Tools []json.RawMessage
+		Model                  string
+		Stream                 bool
+		Messages, Input, Tools []json.RawMessage
 	}
-	if json.Unmarshal(body, &request) != nil || len(request.Messages) == 0 || strings.Contains(r.URL.Path, "count_tokens") {
+	_ = json.Unmarshal(body, &request)
+	messages := slices.Concat(request.Messages, request.Input)
+	if len(messages) == 0 || strings.Contains(r.URL.Path, "count_tokens") {
 		http.NotFound(w, r)
+		return
+	}
+	if err := m.check(body, request.Input != nil); err != nil {
+		m.t.Errorf("a provider would refuse this request, as %v: …%s", err, body[max(len(body)-1500, 0):])
+		refuse(w, err.Error())
 		return
 	}
 	if strings.Contains(string(body), "Write a note to yourself") {
 		m.writeNote(w, r, request.Model, string(body))
 		return
 	}
-	if strings.Contains(string(request.Messages[len(request.Messages)-1]), neverAnswered) {
+	if strings.Contains(string(messages[len(messages)-1]), neverAnswered) {
 		<-r.Context().Done()
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(request.Tools) > 0 {
-		m.noteCheckpoint(string(body))
+	reply, size := m.next(string(body), fmt.Sprintf("%s", messages[max(len(messages)-2, 0):]), len(request.Tools) > 0)
+	id, callID := fmt.Sprintf("%d_%d_%d", m.served, len(m.seen), len(m.asides)), fmt.Sprint("toolu_", m.served)
+	for _, thought := range reply.thoughts() {
+		m.thoughtBefore[callID] = append(m.thoughtBefore[callID], fmt.Sprint(thought["signature"]))
 	}
-	ending := fmt.Sprintf("%s", request.Messages[max(len(request.Messages)-2, 0):])
-	reply, size := step{text: m.aside}, 100
-	piSummary := strings.Contains(string(body), "You are a context summarization assistant")
+	if reply.usage == nil {
+		reply.usage = tt.Object{"input_tokens": 4, "cache_creation_input_tokens": 0, "cache_read_input_tokens": size - 54, "output_tokens": 50}
+	}
+	switch {
+	case reply.failure != "":
+		refuse(w, reply.failure)
+	case request.Input != nil:
+		writeResponse(w, reply, id, callID, size)
+	default:
+		writeMessage(w, request.Stream, reply, tt.Object{
+			"id": "msg_" + id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{}, "usage": reply.usage,
+		}, callID)
+	}
+}
+
+func (m *model) check(body []byte, isOpenAI bool) error {
+	if isOpenAI {
+		return checkResponses(body)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return checkMessages(body, m.thoughtBefore)
+}
+
+func refuse(w http.ResponseWriter, reason string) {
+	w.WriteHeader(http.StatusBadRequest)
+	_ = json.NewEncoder(w).Encode(tt.Object{"type": "error", "error": tt.Object{"type": "invalid_request_error", "message": reason}})
+}
+
+// next returns the reply to a request whose last messages are ending, and the size of the context with it.
+func (m *model) next(request, ending string, hasTools bool) (reply step, size int) {
+	if hasTools {
+		m.noteCheckpoint(request)
+	}
+	reply, size = step{text: m.aside}, 100
+	piSummary := strings.Contains(request, "You are a context summarization assistant")
 	switch {
 	case piSummary && m.justSummarised: // pi asks again for the first part of a turn that it splits
 	case piSummary, strings.Contains(ending, "create a detailed summary"), strings.Contains(ending, "## Next Move") && !strings.Contains(ending, "SCRIPTED-SUMMARY"):
-		m.seen = append(m.seen, compaction{m.served, m.size, string(body), true})
+		m.seen = append(m.seen, compaction{m.served, m.size, request, true})
 		m.justSummarised = true
 		reply.text = "<summary>\n## Objective\n- SCRIPTED-SUMMARY\n\n## Work State\n- none\n\n## Next Move\n- none\n</summary>"
 		size, m.size = m.size, residue
-	case len(request.Tools) == 0:
-		m.asides = append(m.asides, string(body))
+	case !hasTools:
+		m.asides = append(m.asides, request)
 	case m.served == len(m.steps):
 		reply.text, size = "(the script is over)", m.size
 	case m.size+m.steps[m.served].grow > m.limit:
-		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","message":"prompt is too long: %d tokens > %d maximum"}}`, m.limit+1, m.limit)
-		return
+		reply.failure = fmt.Sprintf("prompt is too long: %d tokens > %d maximum", m.limit+1, m.limit)
 	default:
 		reply = m.steps[m.served]
-		m.served, m.size, m.requests = m.served+1, m.size+cmp.Or(reply.grow, 500), append(m.requests, string(body))
+		m.served, m.size, m.requests = m.served+1, m.size+cmp.Or(reply.grow, 500), append(m.requests, request)
 		size = m.size
+		reply.thinking = cmp.Or(reply.thinking, fmt.Sprintf("Private thought %d.", m.served))
+		if reply.tool != "" {
+			reply.narration = cmp.Or(reply.narration, fmt.Sprintf("On to step %d.", m.served))
+		}
 	}
-	id := fmt.Sprintf("%d_%d_%d", m.served, len(m.seen), len(m.asides))
-	respond(w, request.Stream, reply, tt.Object{
-		"id": "msg_" + id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
-		"usage": tt.Object{"input_tokens": 4, "cache_creation_input_tokens": 0, "cache_read_input_tokens": size - 54, "output_tokens": 50},
-	}, fmt.Sprint("toolu_", m.served))
+	return reply, size
 }
 
 func (m *model) noteRequests() []string {
@@ -180,47 +229,9 @@ func (m *model) writeNote(w http.ResponseWriter, r *http.Request, name, request 
 	select {
 	case <-r.Context().Done():
 	case <-m.noteMayCome:
-		respond(w, true, step{text: text}, tt.Object{
+		writeMessage(w, true, step{text: text}, tt.Object{
 			"id": "msg_" + text, "type": "message", "role": "assistant", "model": name, "content": []any{},
 			"usage": tt.Object{"input_tokens": 300, "cache_read_input_tokens": 120_000, "output_tokens": 400},
 		}, "")
 	}
-}
-
-func respond(w http.ResponseWriter, stream bool, reply step, message tt.Object, callID string) {
-	if !stream {
-		message["content"], message["stop_reason"] = []any{tt.Text(reply.text)}, "end_turn"
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(message)
-		return
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(kind string, event tt.Object) {
-		event["type"] = kind
-		data, _ := json.Marshal(event)
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, data)
-	}
-	block, delta, reason := tt.Text(""), tt.Object{"type": "text_delta", "text": reply.text}, "end_turn"
-	if reply.tool != "" {
-		input, _ := json.Marshal(reply.input)
-		block = tt.Object{"type": "tool_use", "id": callID, "name": reply.tool, "input": tt.Object{}}
-		delta, reason = tt.Object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"
-	}
-	send("message_start", tt.Object{"message": message})
-	index := 0
-	sendBlock := func(block tt.Object, deltas ...tt.Object) {
-		send("content_block_start", tt.Object{"index": index, "content_block": block})
-		for _, delta := range deltas {
-			send("content_block_delta", tt.Object{"index": index, "delta": delta})
-		}
-		send("content_block_stop", tt.Object{"index": index})
-		index++
-	}
-	if reply.thinking != "" {
-		sendBlock(tt.Object{"type": "thinking", "thinking": ""},
-			tt.Object{"type": "thinking_delta", "thinking": reply.thinking}, tt.Object{"type": "signature_delta", "signature": "signed"})
-	}
-	sendBlock(block, delta)
-	send("message_delta", tt.Object{"delta": tt.Object{"stop_reason": reason}, "usage": message["usage"]})
-	send("message_stop", tt.Object{})
 }

@@ -63,6 +63,16 @@ func newOpenCode(t *testing.T, clientVariable string, v2 bool) *openCode {
 	return o
 }
 
+// useOpenAI has the model spoken to over the Responses API.
+func (o *openCode) useOpenAI() {
+	if o.v2 {
+		o.config["providers"].(tt.Object)["mock"].(tt.Object)["package"] = "@opencode/ai/providers/openai"
+		return
+	}
+	provider := o.config["provider"].(tt.Object)["mock"].(tt.Object)
+	provider["npm"], provider["models"].(tt.Object)["big"].(tt.Object)["reasoning"] = "@ai-sdk/openai", true
+}
+
 func (o *openCode) configPath(name string) string {
 	return filepath.Join(o.home, ".config", "opencode", name)
 }
@@ -357,7 +367,7 @@ func TestOpenCodeListsASubagentsEdits(t *testing.T) {
 		o.model.script([]step{{tool: map[bool]string{true: "subagent", false: "task"}[o.v2], input: task, grow: 30_000}}, o.shell("echo 1 > tax.sh", 0), done, done)
 		o.start()
 		o.prompt("Have the file added.")
-		o.eventually("the edit", func() bool { return strings.Contains(o.run(o.binary, "checkpoint"), "- tax.sh") })
+		o.eventually("the edit", func() bool { return strings.Contains(o.run(o.binary, "checkpoint"), "  tax.sh") })
 	})
 }
 

@@ -46,7 +46,7 @@ func newStockPi(t *testing.T) *pi {
 	p.set("PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PATH="+pathWithoutUs())
 	models, _ := json.Marshal(tt.Object{"providers": tt.Object{"mock": tt.Object{
 		"baseUrl": p.model.URL, "api": "anthropic-messages", "apiKey": "dummy",
-		"models": []tt.Object{{"id": "big", "contextWindow": 200_000, "maxTokens": 8000}, {"id": "small-haiku", "contextWindow": 200_000, "maxTokens": 8000}},
+		"models": []tt.Object{{"id": "big", "reasoning": true, "contextWindow": 200_000, "maxTokens": 8000}, {"id": "small-haiku", "contextWindow": 200_000, "maxTokens": 8000}},
 	}}})
 	tt.Write(t, p.configPath("models.json"), string(models))
 	// The scripted sizes have little real text behind them, and pi compacts nothing that it would keep anyway.
@@ -54,6 +54,11 @@ func newStockPi(t *testing.T) *pi {
 	tt.Write(t, p.configPath("extensions/go-to.js"), goTo)
 	t.Cleanup(p.quit)
 	return p
+}
+
+// useOpenAI has the model spoken to over the Responses API.
+func (p *pi) useOpenAI() {
+	p.run("sed", "-i", "s/anthropic-messages/openai-responses/", p.configPath("models.json"))
 }
 
 func (p *pi) configPath(name string) string { return filepath.Join(p.home, ".pi", "agent", name) }

@@ -21,7 +21,7 @@ func (p *pi) compactsAtTheCommit(runTurn func()) {
 	runTurn()
 	found := p.compactedOnce()
 	checkpoint, kept, _ := strings.Cut(found.request, "</checkpoint>")
-	p.expect(checkpoint, request, "price.sh (as it is on the disk now)", "total=3")
+	p.expect(checkpoint, request, "On to step 2.", "LIMIT_39=0", "total=3")
 	p.expect(kept, `"type":"tool_use","id":"toolu_3"`, `"tool_use_id":"toolu_3"`, "1 file changed")
 	if found.after != 3 || found.summarised || strings.Contains(kept, "toolu_2") || p.history() != "wait/bar wait/bar compact/bar gate" {
 		p.Errorf("after step %d, summarised: %t; history: %s", found.after, found.summarised, p.history())

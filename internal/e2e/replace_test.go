@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +15,7 @@ import (
 func TestClaudeGetsTheWorkInPlaceOfASummary(t *testing.T) {
 	c := newClaude(t, currentClaude)
 	thought := c.read(118_000)
-	thought[0].thinking = "A private thought."
+	thought[0].thinking, thought[0].narration = "A stray thought.", "The fault is in total, because it ignores its items."
 	background := step{tool: "Bash", input: tt.Object{"command": "sleep 8", "run_in_background": true}}
 	c.model.script(thought, []step{background}, c.fix(), c.edits(10, 4000), done, done, done)
 	c.start(small)
@@ -23,8 +24,8 @@ func TestClaudeGetsTheWorkInPlaceOfASummary(t *testing.T) {
 	c.start(small, "--continue")
 	c.prompt("Thanks.")
 	got := c.compactedOnce()
-	c.expect(got.request, `total=3\nLIMIT_0=`, "running: sleep 8", c.project)
-	if got.summarised || strings.Count(got.request, "<checkpoint>") != 1 || strings.Contains(got.request+c.model.lastRequest(), "private thought") {
+	c.expect(got.request, `\nLIMIT_0=0\n`, thought[0].narration, "running: sleep 8", c.project)
+	if got.summarised || strings.Count(got.request, "<checkpoint>") != 1 || strings.Contains(got.request+c.model.lastRequest(), "stray thought") {
 		t.Errorf("summarised: %t\n%s", got.summarised, got.request[:3000])
 	}
 	c.expect(c.run(c.binary, "history"), "no summary")
@@ -73,40 +74,69 @@ func TestClaudeCallsOffWhatItCannotAnswerAndThenFallsBackOnItsSummary(t *testing
 	}
 }
 
-func TestClaudeCarriesOnFromTheDiskAndGit(t *testing.T) {
+func TestClaudeGetsGitsAccountAndTheLastStepButNothingFromTheDisk(t *testing.T) {
 	c := newClaude(t, currentClaude)
 	tt.Write(t, filepath.Join(c.project, "go.sh"), "git checkout -qb cents; git commit -q --allow-empty -m 'Freeze it'; sed -i s/LIMIT_39/CEILING/ price.sh\n")
 	last := bash("echo $((70*105))", 69_000)
-	last.thinking = "A private thought."
-	c.model.script(c.read(500), []step{bash("sh go.sh", 100_000), last, c.edit("CEILING=0", "CEILING=9", 0)}, done)
+	last.thinking = "The last thought."
+	c.model.script(c.read(500), []step{bash("sh go.sh", 100_000), last}, done, done)
 	c.start(small)
-	c.prompt("Raise the ceiling.")
+	c.prompt("Raise the ceiling.", "Thanks.")
 	got := c.compactedOnce().request
 	checkpoint, handedBack, _ := strings.Cut(got, "</checkpoint>")
-	c.expect(checkpoint, "just now: cents", "Freeze it", " M price.sh", "CEILING=0")
-	c.expect(handedBack, `"tool_use"`, "7350")
-	c.expect(c.run("cat", "price.sh"), "CEILING=9")
-	if strings.Contains(got, "LIMIT_39=") || strings.Contains(got, "private thought") || strings.Contains(checkpoint, "70*105") {
-		t.Errorf("old text, thinking or a second copy of the last step came back:\n%s", got)
+	c.expect(checkpoint, "just now: cents", "Freeze it", " M price.sh")
+	c.expect(handedBack, `"tool_use"`, "7350", last.thinking)
+	if regexp.MustCompile(`LIMIT_39=|CEILING=|thought|70\*105`).MatchString(checkpoint) {
+		t.Errorf("old text, the disk's, thinking or a second copy of the last step came back:\n%s", checkpoint)
 	}
 	if next := c.run(c.binary, "checkpoint", "--full"); strings.Count(next, "70*105") != 1 {
 		t.Errorf("the next checkpoint does not have the last step once:\n%s", next)
 	}
 }
 
-func TestClaudeRunsOtherHooksOnceAndHonoursTheirVeto(t *testing.T) {
-	c := newClaude(t, currentClaude)
-	const hook = `{"hooks":{"PreCompact":[{"hooks":[{"type":"command","command":"echo ran >> .git/runs; test ! -e veto || exit 2"}]}]}}`
-	tt.Write(t, filepath.Join(c.project, "veto"), "")
-	c.model.script(c.read(118_000), c.fix(), []step{bash("rm veto", 500), bash("ls", 40_000)}, done)
-	c.start(small, "--settings", hook)
-	c.prompt("Fix the total and commit.")
-	if got, runs := c.compactedOnce(), c.run("cat", ".git/runs"); got.summarised || got.after != 7 || runs != "ran\nran\n" {
-		t.Errorf("it compacted after step %d; summarised: %t; the hook's runs: %q", got.after, got.summarised, runs)
+const password = "Xk7dummy9Qw2zR4v"
+
+// keptThePassword checks that the model still has what the user typed, and that no file of ours does.
+func (m *machine) keptThePassword() {
+	m.Helper()
+	m.expect(m.model.lastRequest(), "<checkpoint>", "DB_PASSWORD="+password)
+	if files, _ := m.command("grep", "-rl", password, filepath.Join(m.home, ".claude", "should-compact")).Output(); len(files) > 0 {
+		m.Errorf("it is stored in %s", files)
 	}
-	if output, _ := c.shown(); strings.Count(output, "Nothing was summarised") != 1 || strings.Count(c.model.lastRequest(), "<checkpoint>") != 1 {
-		t.Errorf("it was announced or given more than once:\n%s", output)
-	}
+}
+
+func TestATypedPasswordOutlastsTwoCompactions(t *testing.T) {
+	t.Parallel()
+	const prompt = "Migrate it with DB_PASSWORD=" + password
+	t.Run("claude", func(t *testing.T) {
+		c := newClaude(t, currentClaude)
+		c.model.script(c.read(60_000), done, done, done)
+		c.start(small)
+		c.prompt(prompt, "/compact", "Go on.", "/compact", "And on.")
+		c.keptThePassword()
+	})
+	t.Run("pi", func(t *testing.T) {
+		p := newPi(t)
+		p.model.script(piShell("ls", 60_000), done, done, done)
+		p.start()
+		p.prompt(prompt, "/compact-now", "Go on.", "/compact-now", "And on.")
+		p.keptThePassword()
+	})
+	t.Run("opencode", func(t *testing.T) {
+		bothVersions(t, func(o *openCode) {
+			o.set("SHOULD_COMPACT_COOLDOWN=0s")
+			for _, size := range []int{125_000, 95_000} {
+				o.model.script(o.shell("ls", 0), o.shell("ls", 0), o.commit(size), o.shell("ls", 0), done)
+				o.start()
+				o.prompt(map[bool]string{true: prompt, false: "Go on."}[o.model.served == 0])
+				o.eventually("the end of the turn", o.model.finished)
+				o.keptThePassword()
+			}
+			if found := o.model.compactions(); len(found) != 2 {
+				o.Errorf("%d compactions", len(found))
+			}
+		})
+	})
 }
 
 func TestClaudeStartsNothingBehindAnAdministratorsGuard(t *testing.T) {
@@ -128,7 +158,7 @@ func TestClaudeStaysInPlanMode(t *testing.T) {
 	c.model.script(c.read(120_000), c.read(45_000), done)
 	c.start(small, "--permission-mode", "plan")
 	c.prompt("Plan the fix.")
-	c.expect(c.compactedOnce().request, "Plan mode is on", "Plan mode is active", ".claude/plans/")
+	c.expect(c.compactedOnce().request, "Plan mode: on", "Plan mode is active", ".claude/plans/")
 }
 
 func TestClaudeCompactsFiveTimesInATurnAndForks(t *testing.T) {

@@ -104,7 +104,8 @@ func (x *exchange) beginCompaction() (c compaction, err error) {
 		x.consultAboutVeto(c.Judgement, asked, c.tail)
 	}
 	// Instructions from the user are for a summary, so they get one.
-	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(request.Instructions) != ""
+	c.summarised = x.Settings.Summary || c.origin == store.ByUser && strings.TrimSpace(request.Instructions) != "" ||
+		x.HostSettings.Hooks != nil && x.HostSettings.Hooks.HasUnheardHook()
 	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
 	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.
 	early := !seam.Reaches(c.Moment.Size, cmp.Or(c.state.CompactsAt, c.state.Window))
@@ -170,6 +171,8 @@ func (x *exchange) offerCheckpoint(c *compaction) error {
 	case x.Process.Now().Sub(c.started) > install.CompactionTimeout*time.Millisecond*9/10:
 		return errors.New("the checkpoint took longer than the plugin waits")
 	}
+	_, err = x.files.TakeHookRuns(x.Agent) // those of a compaction that was vetoed
+	x.logError(err)
 	lists := r.lists()
 	x.logError(x.Facts().remember(lists.Facts()))
 	offer := x.offerFor(c.Judgement, c.origin)

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"strings"
+
 	"should-compact/internal/disk"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
@@ -29,8 +32,21 @@ func (x *exchange) command() error {
 	return err
 }
 
-// pinByCommand pins what followed the command, and returns what to tell the user.
+// pinByCommand pins what followed the command, removes a pin, or lists them. It returns what to tell the user.
 func (x *exchange) pinByCommand() string {
+	words := strings.Fields(x.event.Text)
+	removal := slices.Index(words, "--remove")
+	switch {
+	case len(words) == 0:
+		return x.Facts().ListPins()
+	case removal == 0 || removal == len(words)-1:
+		text := strings.Join(slices.Delete(words, removal, removal+1), " ")
+		fact, err := x.Facts().Retract(strings.Trim(text, `"'`))
+		if err != nil {
+			return "Nothing was removed: " + err.Error() + "."
+		}
+		return "Removed from later checkpoints: " + fact.Text
+	}
 	fact, err := x.Facts().addPin(x.event.Text)
 	if err != nil {
 		return "Nothing was pinned: " + err.Error() + "."

@@ -48,7 +48,7 @@ func (fl FactLog) addPin(text string) (sessionlog.Fact, error) {
 			fmt.Errorf("a pin may have %d characters, and this has %d; put the text in a file and pin its path",
 				maxPin, length)
 	}
-	pinned := func(f sessionlog.Fact) bool { return f.Source == "" && f.Kind == fact.Kind && f.Text == fact.Text }
+	pinned := func(f sessionlog.Fact) bool { return f.IsPin() && f.Kind == fact.Kind && f.Text == fact.Text }
 	takenBack := fl.wasTakenBack(pinned)
 	return fact, fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		if slices.ContainsFunc(logged.Standing(), pinned) && !takenBack {
@@ -68,13 +68,36 @@ func (fl FactLog) wasTakenBack(matches func(sessionlog.Fact) bool) bool {
 	return !slices.ContainsFunc(counted.Facts(), matches)
 }
 
-// Retract cancels the fact with this text, or the only one that contains it.
+// ListPins describes the pins that stand.
+func (fl FactLog) ListPins() string {
+	log, err := fl.Log()
+	if err != nil {
+		return "The pins cannot be read: " + err.Error() + "."
+	}
+	var lines []string
+	for _, fact := range log.Facts().Standing() {
+		if fact.IsPin() {
+			lines = append(lines, "- "+plain.Text(fact.Text))
+		}
+	}
+	if lines == nil {
+		return "Nothing is pinned. /compact-pin TEXT keeps a fact in every later checkpoint."
+	}
+	return "Pinned in this session:\n" + strings.Join(lines, "\n") + "\n/compact-pin --remove TEXT removes one."
+}
+
+// Retract cancels the fact with this text, or the only one that contains it. A pin goes before any other fact.
 func (fl FactLog) Retract(text string) (retracted sessionlog.Fact, err error) {
 	text = sessionlog.NewFact(sessionlog.Constraint, text).Text
+	if text == "" {
+		return retracted, errors.New("give some words of the fact")
+	}
 	err = fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
-		matches := slices.DeleteFunc(logged.Standing(), func(f sessionlog.Fact) bool {
-			return text == "" || !strings.Contains(f.Text, text)
-		})
+		lacksText := func(f sessionlog.Fact) bool { return !strings.Contains(f.Text, text) }
+		matches := slices.DeleteFunc(logged.Standing(), lacksText)
+		if slices.ContainsFunc(matches, sessionlog.Fact.IsPin) {
+			matches = slices.DeleteFunc(matches, func(f sessionlog.Fact) bool { return !f.IsPin() })
+		}
 		if exact := slices.IndexFunc(matches, func(f sessionlog.Fact) bool { return f.Text == text }); exact >= 0 {
 			matches = matches[exact : exact+1]
 		}

@@ -97,7 +97,7 @@ func (g Gate) decide(request CompactRequest, tail host.Tail, behind bool,
 	// After Esc or an API error the same reply is still the last, but the request is in a new turn.
 	sameTurn := request.Turn == state.LastRequestTurn || request.Turn == "" || state.LastRequestTurn == ""
 	c.askedTwice = sameTurn && lastReplyID(tail.Tail) == state.LastRequestAfter
-	if request.Trigger == Automatic && g.pending(state, tail.Tail) && midTurn(state.Requested.Origin) {
+	if request.Trigger == Automatic && g.pending(state, tail.Tail) {
 		c.requested = state.Requested.Origin
 	}
 	c.behind, c.delegating = behind, g.mayBeFromSubagent(tail)

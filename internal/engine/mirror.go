@@ -39,7 +39,7 @@ func (x *exchange) receive() (finished session.Call, err error) {
 		x.reportedModel().saveTo(state)
 	})
 	if err == nil && got.Undone {
-		err = x.files.SaveRestoration("")
+		err = x.files.SaveRestoration("", "")
 	}
 	if last := len(got.Compactions) - 1; err == nil && last >= 0 && !x.event.Subagent {
 		err = x.compactionAppeared(got.Compactions[last])

@@ -158,18 +158,23 @@ type Pause struct {
 // A Context is the conversation as our compactions would have left it.
 type Context struct {
 	Size int
-	// Budget, unless zero, replaces that of the settings.
+	// Budget, unless zero, replaces that of the settings. It can be [NoBudget]. Cold turns that setting on.
 	Budget int
+	Cold   bool
 	// Since is the progress after the last compaction, which was at the time Compacted.
 	Since     *seam.Progress
 	Compacted time.Time
 }
 
+// NoBudget is the budget that leaves the timing to the client.
+const NoBudget = -1
+
 // Compacts decides whether to compact in a pause, and returns the moment that it was decided at.
 func (p *Playback) Compacts(pause *Pause, context Context) (Judgement, seam.StartDecision) {
 	r, c := &p.rules, circumstances{since: context.Since, now: pause.Now, last: context.Compacted}
 	j := context.inPlaceOf(pause.Last)
-	cold := pause.Cold && pause.Stop != nil && r.Settings.Cold && r.Settings.Keep > 0 && !r.Settings.Summary
+	wantsCold := (r.Settings.Cold || context.Cold) && r.Settings.Keep > 0 && !r.Settings.Summary
+	cold := wantsCold && pause.Cold && pause.Stop != nil
 	if budget := j.Moment.Limits.Budget; budget == 0 || context.Size < budget && !cold {
 		return j, seam.StartDecision{Rule: seam.UnderBudget}
 	}
@@ -193,6 +198,8 @@ func (c Context) inPlaceOf(j Judgement) Judgement {
 	j.Moment.Size = c.Size
 	if limits := &j.Moment.Limits; c.Budget > 0 {
 		limits.Budget = seam.Setup{Wall: limits.Wall, Budget: c.Budget}.Limits(j.Model).Budget
+	} else if c.Budget == NoBudget {
+		limits.Budget = 0
 	}
 	return j
 }

@@ -72,6 +72,10 @@ func (x *exchange) dispatch(finished session.Call) error {
 		return x.rebuildRestoration()
 	case protocol.OnCompacting:
 		return x.compacting()
+	case protocol.OnHooked:
+		return x.passOnHookRuns()
+	case protocol.OnWrite:
+		return x.guardWrite()
 	case protocol.OnCompacted:
 		if x.HostSettings.Hooks != nil {
 			return x.announceCompaction()

@@ -63,7 +63,7 @@ func OpenProject(p process.Process, cwd string, options Options) (project Projec
 	asHook := p
 	asHook.Getenv = func(name string) string { return cmp.Or(p.Getenv(name), client.Variables[name]) }
 	project.HostSettings = client
-	project.store = store.Store{Dir: config.StateDir(asHook), Now: p.Now}
+	project.store = store.Store{Dir: config.StateDir(asHook), Now: p.Now, Patient: !options.Quick}
 	in := config.Inputs{
 		UserFile: project.UserFile(), ProjectFile: config.ProjectFile(client.Dir),
 		Host: client.Options, Getenv: asHook.Getenv, Flags: options.Flags, Quick: options.Quick,
@@ -87,6 +87,9 @@ func (p Project) UserFile() string {
 	}
 	return filepath.Join(p.store.Dir, "config.jsonc")
 }
+
+// WhileEditing runs do while no other process is editing our settings or a host's, so that neither loses the other's.
+func (p Project) WhileEditing(do func() error) error { return p.store.WhileEditing(do) }
 
 // InstallRequest describes the project to its host's installer.
 func (p Project) InstallRequest() install.Request {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"should-compact/internal/config"
@@ -179,16 +180,25 @@ func (x *exchange) hidePruned() error {
 		return err
 	}
 	results, _ := p.Replacements(p.Standing(p.Calls))
-	// A model may need its thinking until the turn is over, so where there is any, new marks wait for the next.
-	tail, _ := x.tail() // it came with the event
-	waiting := x.event.Thinking > 0 && len(latestCalls(tail.Tail)) > 0
+	// A change would spoil the thinking that this request needs, so new marks wait for one that needs none.
 	maps.DeleteFunc(results, func(id, _ string) bool {
-		return !x.Settings.Prune || x.Settings.DryRun || waiting && !slices.Contains(pruned.Hidden, id)
+		return !x.Settings.Prune || x.Settings.DryRun || x.event.NeedsThinking && !slices.Contains(pruned.Hidden, id)
 	})
+	signed := x.event.Signed
+	if needsAllItsThinking(x.event.Model) {
+		signed = nil
+	}
 	return x.files.UpdatePruned(func(pruned *store.Pruned) {
-		pruned.Hide(slices.Sorted(maps.Keys(results)), x.event.Thinking)
-		if len(results) > 0 || pruned.Thinking > 0 {
-			x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: results, DropThinking: pruned.Thinking})
+		pruned.Hide(slices.Sorted(maps.Keys(results)), signed)
+		if len(results) > 0 || len(pruned.Dropped) > 0 {
+			x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: results, Drop: pruned.Dropped})
 		}
 	})
+}
+
+// needsAllItsThinking reports whether a model is another maker's behind Anthropic's API. Those do not tie
+// thinking to what came before it, and some refuse a call that comes back without its own.
+func needsAllItsThinking(model string) bool {
+	isIn := func(maker string) bool { return strings.Contains(strings.ToLower(model), maker) }
+	return slices.ContainsFunc([]string{"deepseek", "kimi", "glm", "minimax", "mimo", "qwen"}, isIn)
 }

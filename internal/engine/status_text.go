@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"should-compact/internal/install"
 	"should-compact/internal/plain"
 	"should-compact/internal/store"
 	"should-compact/internal/style"
@@ -80,9 +81,7 @@ func (s Status) Table() string {
 		{"assessment", s.Line},
 		{"reasoning", s.Assessment.Reasoning},
 		{"size", tokens.ShortOr(m.Size, "unknown")},
-		{"budget", tokens.ShortOr(m.Limits.Budget, "none") + choose(s.UnreachableBudget > 0,
-			" (lowered from "+tokens.Short(s.UnreachableBudget)+", which leaves no room for a seam before the wall)",
-			"")},
+		{"budget", s.describeBudget()},
 		{"wall", tokens.ShortOr(m.Limits.Wall, "unknown") +
 			choose(m.Limits.Wall > 0, " (from the "+string(m.Limits.Source)+")", "")},
 		{"gate", gate + s.Gate.Reason},
@@ -110,6 +109,20 @@ func (s Status) Table() string {
 		fmt.Fprintf(&out, "%-16s %s\n", row[0], plain.Line(row[1], 1000))
 	}
 	return strings.TrimSpace(out.String())
+}
+
+// describeBudget says at what size the session's model is compacted.
+func (s Status) describeBudget() string {
+	limits := s.Judgement.Moment.Limits
+	if limits.Budget == 0 {
+		return "none, so the client chooses the moment; " + install.HowToChangeBudget
+	}
+	text := tokens.Short(limits.Budget)
+	if s.UnreachableBudget > 0 {
+		text += " (lowered from " + tokens.Short(s.UnreachableBudget) +
+			", which leaves no room for a seam before the wall)"
+	}
+	return text + ": this model is compacted at the first seam past that; " + install.HowToChangeBudget
 }
 
 func (o *SecondOpinion) String() string {

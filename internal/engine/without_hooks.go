@@ -75,7 +75,7 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 // of ours, and after a summary the full checkpoint if it can be had, or else the short one.
 func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 	if compaction.Checkpoint {
-		return x.restore("")
+		return x.restore(compaction, "")
 	}
 	state, _ := x.state() // without it the window is guessed
 	tail, _ := x.tail()   // it has just been read
@@ -86,11 +86,11 @@ func (x *exchange) restoreAfter(compaction session.Step, short string) error {
 			keep = withinFreeRoom(withinShareOfContext(keep, before), freeRoom(r, &state))
 			if full, inventory := x.Checkpoints().writeFull(r, keep, checkpoint.Options{}); full != "" {
 				x.logError(x.keepInventory(inventory))
-				return x.restore(full)
+				return x.restore(compaction, full)
 			}
 		}
 	}
-	return x.restore(short)
+	return x.restore(compaction, short)
 }
 
 // keepInventory adds to a compaction that has been recorded what the checkpoint after its summary holds.
@@ -106,9 +106,9 @@ func (x *exchange) keepInventory(inventory checkpoint.Inventory) error {
 }
 
 // restore has a text added to the conversation, or saves it to be added to each request.
-func (x *exchange) restore(text string) error {
+func (x *exchange) restore(compaction session.Step, text string) error {
 	if !x.HostSettings.AddsMessages {
-		return x.files.SaveRestoration(text)
+		return x.files.SaveRestoration(compaction.ID, text)
 	}
 	if !x.Settings.DryRun {
 		x.reply.AddText(protocol.Restore, text)
@@ -119,7 +119,12 @@ func (x *exchange) restore(text string) error {
 // repeatRestoration gives a request the saved checkpoint. One that has lost a secret gets a name,
 // so that the plugin can ask once for its live form, and keep that in its memory.
 func (x *exchange) repeatRestoration() {
-	action := protocol.Action{Type: protocol.Restore, Text: x.files.Restoration()}
+	// The event that found the compaction may still be building its checkpoint, or may have been cut off.
+	if tail, _ := x.tail(); startsAtCompaction(tail.Tail) && x.files.Restoration().After != tail.Steps[0].ID {
+		_, short, _ := x.Checkpoints().Short() // it has what could be read
+		x.logError(x.restoreAfter(tail.Steps[0], short))
+	}
+	action := protocol.Action{Type: protocol.Restore, Text: x.files.Restoration().Text}
 	if strings.Contains(action.Text, redact.Mark) {
 		action.Name = strconv.FormatUint(host.Hash(action.Text), 36)
 	}
@@ -142,7 +147,7 @@ func (x *exchange) rebuildRestoration() error {
 		return err
 	}
 	text := x.Checkpoints().writeShort(r)
-	if saved := x.files.Restoration(); host.IsFullCheckpoint(saved) {
+	if saved := x.files.Restoration().Text; host.IsFullCheckpoint(saved) {
 		// A layout needs some slack, and a secret can be longer than its mark.
 		text, _ = x.Checkpoints().writeFull(r, max(r.Tokens(saved)*11/10, summaryTokens), checkpoint.Options{})
 	}

@@ -71,6 +71,8 @@ type Hooks interface {
 	Registrations(event string) int
 	// DefersToSettings reports whether this call is for an event that another registration of ours answers.
 	DefersToSettings(event string) bool
+	// HasUnheardHook reports whether another tool has a hook for compactions whose output only a summary gets.
+	HasUnheardHook() bool
 	// ClientProcess returns the ID of the client's process, for a hook that it has started.
 	ClientProcess(p process.Process) int
 }

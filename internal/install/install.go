@@ -65,16 +65,26 @@ func (r Request) Effect(client string) string {
 		return "It only records what it would have done."
 	}
 	return "Once the context is over budget it compacts at a seam or at idle. " + client + "'s own\n" +
-		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(r.BudgetLine())
+		"automatic compaction stays on as the last resort.\n" + strings.TrimSpace(r.BudgetLine(""))
 }
 
-// BudgetLine says what the budgets will be, and how to change them.
-func (r Request) BudgetLine() string {
+// HowToChangeBudget ends a line that gives the budget.
+const HowToChangeBudget = "`should-compact config set budget SIZE` changes that"
+
+// BudgetLine says at what size a model will be compacted, and how to change it. The model may be unknown.
+func (r Request) BudgetLine(model string) string {
 	settings := r.Settings.AsInstalled()
 	on := func(model string, window int) string {
 		limits := settings.Setup(model).Limits(seam.Model{Name: model, Reported: window})
-		return tokens.ShortOr(limits.Budget, "off")
+		if limits.Budget == 0 {
+			return "when the client chooses"
+		}
+		return "at the first seam past " + tokens.Short(limits.Budget) + " tokens"
 	}
-	return "The budget is " + on("claude-sonnet-4-6", 200_000) + " tokens on a 200k model and " +
-		on("claude-sonnet-5", 1_000_000) + " on a 1M one; `should-compact config set budget SIZE` changes it.\n"
+	when := "A 200k model is compacted " + on("claude-sonnet-4-6", 200_000) +
+		", and a 1M one " + on("claude-sonnet-5", 1_000_000)
+	if window := seam.ModelTable(settings.Models).Facts(model).Window; window > 0 {
+		when = "Your model, " + model + ", is compacted " + on(model, window)
+	}
+	return when + "; " + HowToChangeBudget + ".\n"
 }

@@ -108,7 +108,7 @@ func search(s *engine.Session, a searchArguments) (string, error) {
 		return "", errors.New("max_tokens is out of range")
 	}
 	bundle, err := s.Search().Recall(a.Query, cmp.Or(a.MaxTokens, DefaultBudget), a.Project)
-	return cmp.Or(bundle.String(), "No match."), err
+	return cmp.Or(bundle.String(), bundle.WhyEmpty()), err
 }
 
 type fetchArguments struct {

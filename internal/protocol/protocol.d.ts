@@ -23,7 +23,8 @@ export interface RelayEvent {
   can?: string[];
   last?: string;
   last_call?: string;
-  thinking?: number;
+  signed?: string[];
+  needs_thinking?: boolean;
   name?: string;
   input?: unknown;
   text?: string;
@@ -43,6 +44,8 @@ export type Action =
   | { type: "listen"; events?: string[]; from?: number }
   | { type: "status"; text: string }
   | { type: "toast"; text: string }
+  | { type: "log"; text: string }
+  | { type: "refuse"; text: string }
   | { type: "text"; text: string }
   | { type: "instruct"; text: string }
   | { type: "restore"; text: string; name?: string }
@@ -52,7 +55,7 @@ export type Action =
   | { type: "ask"; name: string; text: string; models: string[]; ms: number }
   | { type: "consult"; name: string; text?: string; models?: string[]; ms: number }
   | { type: "note"; name: string; text: string; ms: number; max_tokens: number }
-  | { type: "replace"; results?: Record<string, string>; drop_thinking?: number }
+  | { type: "replace"; results?: Record<string, string>; drop?: string[] }
   | { type: "conversation"; text: string; after_summary?: boolean; hand_back?: string }
   | { type: "skip" }
   | { type: "tool"; name: string; text: string; schema: { properties?: Record<string, object> } };

@@ -39,6 +39,8 @@ const (
 	OnRewound    EventType = "rewound"    // the user has rewound to a checkpoint, which takes it away
 	OnRestoring  EventType = "restoring"  // the plugin wants the live form of a [Restore] that has a name
 	OnCompacting EventType = "compacting" // a compaction is starting
+	OnHooked     EventType = "hooked"     // other tools' hooks have let it through
+	OnWrite      EventType = "write"      // the agent is about to replace a file, after a [Conversation]
 	OnCompacted  EventType = "compacted"  // it is over
 	OnCommand    EventType = "command"    // the user ran one of ours
 	OnTool       EventType = "tool"       // the agent is calling one of ours
@@ -63,7 +65,7 @@ const (
 type Event struct {
 	Protocol int       `json:"protocol" jsonschema:"enum=1"`
 	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
-	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved,enum=restoring"`
+	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved,enum=restoring,enum=hooked,enum=write"`
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
 
@@ -89,11 +91,13 @@ type Event struct {
 	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools, consult, write a note."`
 	Last     string    `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
 	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
-	Thinking int       `json:"thinking,omitempty" jsonschema_description:"step, compacting: the signed thinking blocks in the request."`
+
+	Signed        []string `json:"signed,omitempty" jsonschema_description:"step, compacting: a name for each of the request's thinking blocks that Anthropic's API has signed, but for those that it needs."`
+	NeedsThinking bool     `json:"needs_thinking,omitempty" jsonschema_description:"step, compacting: the request ends in the results of a reply that has such blocks."`
 
 	Name  string         `json:"name,omitempty" jsonschema_description:"The command or tool; the name of the model call that is answered; the trigger of a compaction; why one is declined, if it failed or was vetoed; how a session starts: new, resume or fork."`
 	Input jsontext.Value `json:"input,omitempty" jsonschema_description:"tool: its arguments. result, output: the call, as the host will store it."`
-	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, what follows a command, or a compaction's instructions."`
+	Text  string         `json:"text,omitempty" jsonschema_description:"The prompt, the answer, what follows a command, or a compaction's instructions. hooked: the checkpoint. write: the file."`
 
 	Consulted string `json:"consulted,omitempty" jsonschema_description:"The name of the consult action for which this event is sent again."`
 	Opinion   string `json:"opinion,omitempty" jsonschema_description:"What a model answered to that action."`
@@ -128,6 +132,8 @@ const (
 	Skip           ActionType = "skip"         // call a compaction off
 	Conversation   ActionType = "conversation" // answer a compaction with a checkpoint
 	Toast          ActionType = "toast"        // show a notice once
+	Log            ActionType = "log"          // show a notice that stays
+	Refuse         ActionType = "refuse"       // give the agent an error in place of a call's result
 	Listen         ActionType = "listen"       // send these optional events from now on
 	Status         ActionType = "status"       // keep a line on show
 	Timer          ActionType = "timer"        // send a timer event later
@@ -141,13 +147,13 @@ const (
 
 // order is that in which actions are carried out.
 var order = []ActionType{
-	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Listen, Status, Timer, Compact, UseModel,
-	CallModel, Consult, WriteNote, OfferTool,
+	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Log, Refuse, Listen, Status, Timer, Compact,
+	UseModel, CallModel, Consult, WriteNote, OfferTool,
 }
 
 // Add puts an action in its place. It replaces an earlier one of its type, unless it is a notice or a tool.
 func (r *Reply) Add(action Action) {
-	if action.Type != Toast && action.Type != OfferTool {
+	if action.Type != Toast && action.Type != Log && action.Type != OfferTool {
 		r.Actions = slices.DeleteFunc(r.Actions, func(a Action) bool { return a.Type == action.Type })
 	}
 	r.Actions = append(r.Actions, action)
@@ -170,7 +176,7 @@ func (r *Reply) Has(kind ActionType) bool {
 
 // An Action is one thing for a plugin to do. It ignores a type that it does not know.
 type Action struct {
-	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip,enum=consult,enum=note"`
+	Type ActionType `json:"type" jsonschema:"enum=listen,enum=status,enum=toast,enum=text,enum=timer,enum=compact,enum=model,enum=ask,enum=replace,enum=instruct,enum=restore,enum=tool,enum=conversation,enum=skip,enum=consult,enum=note,enum=log,enum=refuse"`
 	// Text is shown (status, toast), returned (text), or given to a model (compact, ask, consult, instruct,
 	// restore, conversation).
 	Text string `json:"text,omitempty"`
@@ -189,8 +195,8 @@ type Action struct {
 	Models []string `json:"models,omitempty"`
 	// Results maps tool calls to the text to send in place of their results (replace).
 	Results map[string]string `json:"results,omitempty"`
-	// DropThinking is how many of the request's first signed thinking blocks must go too (replace).
-	DropThinking int `json:"drop_thinking,omitzero"`
+	// Drop names the signed thinking blocks that must go too (replace).
+	Drop []string `json:"drop,omitempty"`
 	// AfterSummary has the host write its summary first (conversation).
 	AfterSummary bool `json:"after_summary,omitzero"`
 	// HandBack has the plugin keep the step that this call is the first of, and all after it (conversation).

@@ -16,6 +16,16 @@ type Bundle struct {
 	Excerpts []Excerpt `json:"excerpts"`
 	// Tokens estimates the size of the bundle as text.
 	Tokens int `json:"tokens"`
+	// matched is set when something matches, whether or not it fits.
+	matched bool
+}
+
+// WhyEmpty says why a bundle has no excerpts.
+func (b Bundle) WhyEmpty() string {
+	if b.matched {
+		return "Something matches, but none of it fits in that many tokens."
+	}
+	return "Nothing in the session matches those words."
 }
 
 // An Excerpt is a few lines from a session.
@@ -86,7 +96,7 @@ func BundleOfLine(id, text string, maxTokens int) Bundle {
 		c.fit(room)
 	}
 	if c.text == "" {
-		return Bundle{}
+		return Bundle{matched: true}
 	}
 	return bundleOf([]*candidate{c})
 }

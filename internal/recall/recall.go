@@ -55,7 +55,9 @@ func Search(sources []Source, q Query) (Bundle, error) {
 	for _, x := range indexes {
 		x.noteRetrieval(chosen)
 	}
-	return bundleOf(chosen), nil
+	bundle := bundleOf(chosen)
+	bundle.matched = len(found) > 0
+	return bundle, nil
 }
 
 // gather searches one session: by its index, by a new one if that is damaged,

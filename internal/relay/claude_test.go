@@ -57,14 +57,14 @@ func TestWhenThePluginStartsACompaction(t *testing.T) {
 		"this model's budget":       {committed(101_000), result, `BUDGET={"sonnet": "100k", "default": "off"}`, true},
 		"another model's budget":    {committed(101_000), result, `BUDGET={"opus": "100k"}`, false},
 		"the host's own threshold":  {committed(100_000), Event{Type: protocol.OnResult, Threshold: 117_000}, "", true},
-		"a cold return":             {committed(100_000).Say("Done."), cold, "", true},
-		"a warm one":                {committed(100_000).Say("Done."), Event{Type: protocol.OnPrompt, Text: cold.Text}, "", false},
-		"a cold one, turned off":    {committed(100_000).Say("Done."), cold, "COLD=off", false},
-		"a cold one with a summary": {committed(100_000).Say("Done."), cold, "SUMMARY=on", false},
-		"a cold one that is small":  {committed(80_000).Say("Done."), cold, "", false},
-		"a cold one at a failure":   {committed(100_000).Fail().Say("It fails."), Event{Type: protocol.OnPrompt, Text: "go on", Cold: true}, "", false},
+		"a cold return":             {committed(100_000).Say("Done."), cold, "COLD=on", true},
+		"a warm one":                {committed(100_000).Say("Done."), Event{Type: protocol.OnPrompt, Text: cold.Text}, "COLD=on", false},
+		"a cold one by default":     {committed(100_000).Say("Done."), cold, "", false},
+		"a cold one with a summary": {committed(100_000).Say("Done."), cold, "COLD=on;SUMMARY=on", false},
+		"a cold one that is small":  {committed(80_000).Say("Done."), cold, "COLD=on", false},
+		"a cold one at a failure":   {committed(100_000).Fail().Say("It fails."), Event{Type: protocol.OnPrompt, Text: "go on", Cold: true}, "COLD=on", false},
 	} {
-		if got := toClaude(t, test.transcript, test.event, test.variable)["compact"].MidTurn; got != test.starts {
+		if got := toClaude(t, test.transcript, test.event, strings.Split(test.variable, ";")...)["compact"].MidTurn; got != test.starts {
 			t.Errorf("%s: starts=%t", name, got)
 		}
 	}
@@ -243,5 +243,25 @@ func TestARewindToACheckpointGetsItBackWithoutWhatFollowed(t *testing.T) {
 	}
 	if got := newClaudeSession(t).send(committed(30_000), Event{Type: protocol.OnRewound}); len(got) > 0 {
 		t.Errorf("with no compaction: %v", got)
+	}
+}
+
+func TestThePinCommandListsAndRemoves(t *testing.T) {
+	env := map[string]string{"CLAUDE_CONFIG_DIR": t.TempDir()}
+	file := committed(50_000).File(t)
+	for _, exchange := range [][2]string{
+		{"", "Nothing is pinned."},
+		{"Use cents.", "Pinned for every later checkpoint: Use cents."},
+		{"Never pass --remove to it.", "Pinned for every later checkpoint: Never pass --remove to it."},
+		{" ", "Pinned in this session:\n- Use cents.\n- Never pass --remove to it.\n/"},
+		{"--remove", "Nothing was removed: give some words"},
+		{"--remove euros", "Nothing was removed: 0 facts"},
+		{`--remove "cents"`, "Removed from later checkpoints: Use cents."},
+		{"", "Pinned in this session:\n- Never pass --remove to it.\n/"},
+	} {
+		event := Event{Type: protocol.OnCommand, Name: "compact-pin", Text: exchange[0], Transcript: file}
+		if got := sendToClaude(t, event, env)["text"].Text; !strings.HasPrefix(got, exchange[1]) {
+			t.Errorf("%q: %s", exchange[0], got)
+		}
 	}
 }

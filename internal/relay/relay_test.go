@@ -197,3 +197,15 @@ func TestAnUndoAndARedo(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepGetsItsCheckpointIfTheEventThatFoundTheCompactionHasNotSavedIt(t *testing.T) {
+	p := newPlugin(t)
+	p.add(tt.Object{"type": "compaction", "status": "completed", "summary": "So far."})
+	p.send("compacted")
+	if err := os.Remove(p.store().Session("ses_1").Path("restoration.json")); err != nil {
+		t.Fatal(err)
+	}
+	if got := p.send("step"); !strings.HasPrefix(got, "restore") {
+		t.Errorf("the actions are %q", got)
+	}
+}

@@ -58,6 +58,7 @@ func (t *Totals) add(other Totals) {
 type play struct {
 	Totals
 	engine.Context
+	budgetUsed Range
 	// cached is how much of the context is in the prompt cache, and rested its size after the last compaction.
 	cached, rested int
 	// cuts are the latest compactions.

@@ -203,12 +203,22 @@ func TestAFileThatWasLeftOutIsPaidForOnce(t *testing.T) {
 	}
 }
 
-func TestTheAdviceWeighsLossAndSaysWhereStockIsBetter(t *testing.T) {
-	w := Whole{Stock: Totals{Compactions: 2, Cost: 100, Lost: 10}, Ours: Totals{Compactions: 30, Cost: 50, Lost: 300}}
-	w.Budgets = []Trial{{150_000, w.Ours}, {200_000, Totals{Compactions: 12, Cost: 70, Lost: 90}}, {300_000, Totals{Compactions: 9, Cost: 120, Lost: 40}}}
+func trial(budget, used int, totals Totals) Trial { return Trial{budget, Range{used, used}, totals} }
+
+func TestTheAdviceSaysWhatABudgetCostsBesideWhatItSaves(t *testing.T) {
+	w := Whole{Stock: Totals{Compactions: 2, Cost: 100, Lost: 10}, Ours: Totals{Compactions: 30, Cost: 50, Lost: 300}, Off: Totals{Cost: 99, Lost: 8}}
+	w.Budgets = []Trial{
+		trial(150_000, 150_000, w.Ours), trial(200_000, 135_000, Totals{Compactions: 12, Cost: 70, Lost: 90}),
+		trial(300_000, 300_000, Totals{Compactions: 9, Cost: 120, Lost: 40}),
+	}
 	w.Budget = w.suitableBudget()
-	if advice := budgetAdvice(w); w.Budget != 200_000 || !strings.Contains(advice, "worse than stock in that it loses more code names (90 against 10)") {
-		t.Errorf("%d: %s", w.Budget, advice)
+	for _, want := range []string{
+		"A budget of 135k suits", "costs 70% of what stock does, for 12 compactions where stock has 2, and 90 code names lost where stock loses 10",
+		"it loses 8, and costs 99%",
+	} {
+		if advice := budgetAdvice(w); !strings.Contains(advice, want) {
+			t.Errorf("%q is not in: %s", want, advice)
+		}
 	}
 }
 
@@ -222,13 +232,16 @@ func TestANoteIsPaidFor(t *testing.T) {
 	}
 }
 
-func TestBudgetsShareARowOnlyIfAllTheRestAreAlike(t *testing.T) {
-	one := Totals{Compactions: 1}
+func TestEachRowNamesTheBudgetThatWasUsed(t *testing.T) {
+	s, _ := Replay(sourceOf(t, string(Demo)))
 	var names []string
-	for _, row := range budgets(Whole{Budget: 150_000, Budgets: []Trial{{100_000, one}, {150_000, Totals{}}, {200_000, one}, {300_000, one}}})[3:] {
+	for _, row := range budgets(s.Whole)[1:] {
 		names = append(names, row[0])
 	}
-	if got := strings.Join(names, ", "); got != "100k, 150k, 200k or more" {
+	if got := strings.Join(names, "; "); got != "stock; as set, 135k; cold, 135k; budget off; 100k; 120k; 135k; 150k" {
 		t.Error(got)
+	}
+	if off := s.Whole.Off; off.Compactions != s.Whole.Stock.Compactions || off.MidTask != s.Whole.Stock.MidTask || off.Minutes > 0 {
+		t.Errorf("with no budget: %+v; stock: %+v", off, s.Whole.Stock)
 	}
 }

@@ -34,18 +34,22 @@ func comparisons(h History, withBudgets bool) (all []comparison) {
 		}
 		title := plain.Count(w.Sessions, "session") + ", window " + tokens.ShortOr(w.Window, "unknown")
 		t := table{{title, "stock", "should-compact", "of stock"}}
-		row := func(name string, stock, ours float64, format func(float64) string) {
-			t = append(t, []string{name, format(stock), format(ours), share(ours, stock)})
+		// A count can be so small that a share of it would mislead.
+		count := func(name string, stock, ours int) {
+			t = append(t, []string{name, strconv.Itoa(stock), strconv.Itoa(ours), ""})
 		}
-		row("compactions", float64(w.Stock.Compactions), float64(w.Ours.Compactions), whole)
-		row("of them mid-task", float64(w.Stock.MidTask), float64(w.Ours.MidTask), whole)
-		row("minutes waited", w.Stock.Minutes, w.Ours.Minutes, func(n float64) string { return fmt.Sprintf("%.1f", n) })
-		row("input tokens", float64(w.Stock.Input), float64(w.Ours.Input), short)
-		row("estimated cost", w.Stock.Cost, w.Ours.Cost, short)
-		row("code names lost", float64(w.Stock.Lost), float64(w.Ours.Lost), whole)
-		row("files read again", float64(w.Stock.Rereads), float64(w.Ours.Rereads), whole)
+		amount := func(name string, stock, ours float64) {
+			t = append(t, []string{name, short(stock), short(ours), share(ours, stock)})
+		}
+		count("compactions", w.Stock.Compactions, w.Ours.Compactions)
+		count("of them mid-task", w.Stock.MidTask, w.Ours.MidTask)
+		t = append(t, []string{"minutes waited", tenths(w.Stock.Minutes), tenths(w.Ours.Minutes), ""})
+		amount("input tokens", float64(w.Stock.Input), float64(w.Ours.Input))
+		amount("estimated cost", w.Stock.Cost, w.Ours.Cost)
+		count("code names lost", w.Stock.Lost, w.Ours.Lost)
+		count("files read again", w.Stock.Rereads, w.Ours.Rereads)
 		if w.Ours.Notes > 0 {
-			row("notes, in the cost", 0, float64(w.Ours.Notes), whole)
+			count("notes, in the cost", 0, w.Ours.Notes)
 		}
 		worse := shortfall("As set, should-compact", w.Ours, w.Stock)
 		c := comparison{Totals: t, Notes: strings.TrimSpace(thresholdNote(w) + " " + worse)}
@@ -103,15 +107,13 @@ func budgets(w Whole) table {
 			share(totals.Cost, w.Stock.Cost), strconv.Itoa(totals.Lost)})
 	}
 	row("stock", w.Stock)
-	row("as set", w.Ours)
-	for i, trial := range w.Budgets {
-		// Those that this window cannot reach are all lowered to the same one.
-		differs := func(other Trial) bool { return other.Totals != trial.Totals }
-		if rest := w.Budgets[i+1:]; len(rest) > 0 && !slices.ContainsFunc(rest, differs) {
-			row(tokens.Short(trial.Budget)+" or more", trial.Totals)
-			break
-		}
-		row(tokens.Short(trial.Budget), trial.Totals)
+	row("as set, "+w.BudgetUsed.String(), w.Ours)
+	row("cold, "+w.BudgetUsed.String(), w.Cold)
+	row("budget off", w.Off)
+	// Those that this window cannot reach are all lowered to the same one.
+	trials := slices.SortedFunc(slices.Values(w.Budgets), func(a, b Trial) int { return a.Used.Highest - b.Used.Highest })
+	for _, trial := range slices.CompactFunc(trials, func(a, b Trial) bool { return a.Used == b.Used }) {
+		row(trial.Used.String(), trial.Totals)
 	}
 	return t
 }
@@ -122,18 +124,21 @@ func budgetAdvice(w Whole) string {
 		return "No budget of 100k or more would have led to a compaction."
 	}
 	best := w.Budgets[at]
-	advice := "A budget of " + tokens.Short(w.Budget) + " suits these sessions, going first by cost, " +
-		"then by what is lost, and then by the number of compactions."
+	advice := fmt.Sprintf("A budget of %s suits these sessions, going first by cost, then by what is lost, and then by "+
+		"the number of compactions. It costs %s of what stock does, for %s where stock has %d, and %s lost "+
+		"where stock loses %d.", best.Used, share(best.Cost, w.Stock.Cost), plain.Count(best.Compactions, "compaction"),
+		w.Stock.Compactions, plain.Count(best.Lost, "code name"), w.Stock.Lost)
 	if w.Ours == best.Totals {
 		advice += " Your present budget comes to the same."
-	} else {
-		advice = strings.TrimSpace(advice + " " + shortfall("Even that", best.Totals, w.Stock))
 	}
 	if best.Lost > w.Stock.Lost {
-		advice += " If the context matters more than the cost, a budget of `off` keeps the client's own timing."
+		advice += fmt.Sprintf(" A budget of `off` keeps the client's own timing: it loses %d, and costs %s.",
+			w.Off.Lost, share(w.Off.Cost, w.Stock.Cost))
 	}
 	return advice
 }
+
+func tenths(n float64) string { return strconv.FormatFloat(n, 'f', 1, 64) }
 
 func whole(n float64) string { return strconv.FormatFloat(n, 'f', 0, 64) }
 

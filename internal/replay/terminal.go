@@ -173,12 +173,12 @@ func (t Terminal) table(rows table) {
 	for i, row := range rows {
 		line := fmt.Sprintf("%-28s%12s%16s%16s", row[0], row[1], row[2], row[3])
 		if len(row) > 4 {
-			line = fmt.Sprintf("%-14s%14s%12s%18s%14s", row[0], row[1], row[2], row[3], row[4])
+			line = fmt.Sprintf("%-18s%12s%11s%17s%14s", row[0], row[1], row[2], row[3], row[4])
 		}
 		if i == 0 {
 			line = "\n" + t.Painter.Paint(style.Bold, line)
 		}
-		fmt.Fprintln(t.Out, line)
+		fmt.Fprintln(t.Out, strings.TrimRight(line, " "))
 	}
 }
 

@@ -25,6 +25,10 @@ type Whole struct {
 	// Budgets are ours at other budgets, and Budget is the one of those that suits best, or zero.
 	Budgets []Trial `json:"budgets"`
 	Budget  int     `json:"suitable_budget"`
+	// Off is ours with no budget, and Cold ours with that setting on. BudgetUsed is the budget that ours had.
+	Off        Totals `json:"budget_off"`
+	Cold       Totals `json:"cold"`
+	BudgetUsed Range  `json:"budget_used"`
 	// Recorded is the sum of the input tokens in the sessions' own usage records.
 	Recorded int64 `json:"recorded_input_tokens"`
 	// Thresholds are the sizes at which stock was taken to compact.
@@ -42,7 +46,28 @@ type Threshold struct {
 // A Trial is what another budget would have come to.
 type Trial struct {
 	Budget int `json:"budget"`
+	// Used is what that was lowered to.
+	Used Range `json:"budget_used"`
 	Totals
+}
+
+// A Range is the sizes that a budget came to in some sessions. It is zero if there was none.
+type Range struct {
+	Lowest  int `json:"lowest"`
+	Highest int `json:"highest"`
+}
+
+func (r *Range) add(other Range) {
+	if other.Lowest > 0 {
+		*r = Range{min(cmp.Or(r.Lowest, other.Lowest), other.Lowest), max(r.Highest, other.Highest)}
+	}
+}
+
+func (r Range) String() string {
+	if r.Lowest == r.Highest {
+		return tokens.ShortOr(r.Lowest, "off")
+	}
+	return tokens.Short(r.Lowest) + "-" + tokens.Short(r.Highest)
 }
 
 func (w *Whole) add(other Whole) {
@@ -52,8 +77,12 @@ func (w *Whole) add(other Whole) {
 	w.Sessions += other.Sessions
 	w.Stock.add(other.Stock)
 	w.Ours.add(other.Ours)
+	w.Off.add(other.Off)
+	w.Cold.add(other.Cold)
+	w.BudgetUsed.add(other.BudgetUsed)
 	for i, trial := range other.Budgets {
 		w.Budgets[i].Budget = trial.Budget
+		w.Budgets[i].Used.add(trial.Used)
 		w.Budgets[i].add(trial.Totals)
 	}
 	w.Recorded += other.Recorded
@@ -84,15 +113,15 @@ func (w Whole) suitableBudget() int {
 	return slices.MinFunc(near, func(a, b Trial) int { return a.Compactions - b.Compactions }).Budget
 }
 
-// plays follows one session as stock, as us, and as us at each trial budget.
+// plays follows one session as stock, as us, and as us with other settings.
 type plays struct {
 	playback *engine.Playback
 	settings config.Settings
 	carried  carried
 
-	stock, ours play
-	trials      [len(trialBudgets)]play
-	window      int
+	stock, ours, off, cold play
+	trials                 [len(trialBudgets)]play
+	window                 int
 	// pause gathers what has happened since the last reply. asked is set once the host would ask us in it.
 	pause         engine.Pause
 	asked, atSeam bool
@@ -106,7 +135,7 @@ type plays struct {
 }
 
 func (p *plays) all() []*play {
-	all := []*play{&p.stock, &p.ours}
+	all := []*play{&p.stock, &p.ours, &p.off, &p.cold}
 	for i := range p.trials {
 		all = append(all, &p.trials[i])
 	}
@@ -181,6 +210,9 @@ func (p *plays) reach(size int, next call) (at engine.Judgement, reason string) 
 		p.trials[i].Budget = trialBudgets[i]
 		p.compactIfDue(&p.trials[i], next, size)
 	}
+	p.off.Budget, p.cold.Cold = engine.NoBudget, true
+	p.compactIfDue(&p.off, next, size)
+	p.compactIfDue(&p.cold, next, size)
 	return p.compactIfDue(&p.ours, next, size)
 }
 
@@ -213,6 +245,9 @@ func (p *plays) writeCost() float64 {
 // compactIfDue plays our side before a call, whose size in the record is given.
 func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Judgement, reason string) {
 	at, decision := p.playback.Compacts(&p.pause, ours.Context)
+	if next.model.Window == p.window {
+		ours.budgetUsed = Range{at.Moment.Limits.Budget, at.Moment.Limits.Budget}
+	}
 	switch {
 	case decision.Compact && p.asked:
 		reason = decision.Reason
@@ -234,11 +269,12 @@ func (p *plays) compactIfDue(ours *play, next call, recorded int) (at engine.Jud
 
 func (p *plays) result() Whole {
 	w := Whole{Window: p.window, Sessions: 1, Stock: p.stock.Totals, Ours: p.ours.Totals, Recorded: p.recordedInput}
+	w.Off, w.Cold, w.BudgetUsed = p.off.Totals, p.cold.Totals, p.ours.budgetUsed
 	if p.threshold.Lowest > 0 {
 		w.Thresholds = []Threshold{p.threshold}
 	}
 	for i, trial := range p.trials {
-		w.Budgets = append(w.Budgets, Trial{trialBudgets[i], trial.Totals})
+		w.Budgets = append(w.Budgets, Trial{trialBudgets[i], trial.budgetUsed, trial.Totals})
 	}
 	w.Budget = w.suitableBudget()
 	return w

@@ -15,6 +15,7 @@ import (
 // The kinds of fact. Retracted cancels an earlier one, as facts are only ever appended.
 const (
 	Constraint = "CONSTRAINT"
+	Prompt     = "PROMPT"
 	Correction = "CORRECTION"
 	Rejected   = "REJECTED"
 	Identifier = "ID"
@@ -30,6 +31,9 @@ type Fact struct {
 	Time   time.Time
 }
 
+// IsPin reports whether somebody chose to keep a fact.
+func (f Fact) IsPin() bool { return f.Source == "" }
+
 // IsUsersWords reports whether a fact that has a source is something that the user said.
 func (f Fact) IsUsersWords() bool { return f.Kind != Rejected && f.Kind != Identifier }
 
@@ -37,7 +41,7 @@ func (f Fact) IsUsersWords() bool { return f.Kind != Rejected && f.Kind != Ident
 // kind, as in "ID: 1234", is of that kind and otherwise of the one given.
 func NewFact(kind, text string) Fact {
 	text = strings.Join(strings.Fields(plain.Text(redact.Text(text))), " ")
-	if own, rest, found := strings.Cut(text, ": "); found && own != Retracted && IsKind(own) {
+	if own, rest, found := strings.Cut(text, ": "); found && own != Retracted && own != Prompt && IsKind(own) {
 		return Fact{Kind: own, Text: rest}
 	}
 	return Fact{Kind: kind, Text: text}
@@ -45,7 +49,7 @@ func NewFact(kind, text string) Fact {
 
 // IsKind reports whether a word names a kind of fact.
 func IsKind(word string) bool {
-	return slices.Contains([]string{Constraint, Correction, Rejected, Identifier, Retracted}, word)
+	return slices.Contains([]string{Constraint, Prompt, Correction, Rejected, Identifier, Retracted}, word)
 }
 
 // Facts are the lines of a log in order, retractions included.

@@ -79,7 +79,7 @@ func (s Store) CollectDaily() error {
 // sessionFiles match what we put in a session's folder. Each may have a damaged copy or a journal beside it.
 var sessionFiles = []string{
 	"state.json*", "agent-*.json*", "SESSION.md*", "pruned.json*", "restoration.json*", "messages.jsonl",
-	"index-*.sqlite*", "ancestor-*.sqlite*", ".*.tmp", "lock",
+	"hooks-*.json*", "index-*.sqlite*", "ancestor-*.sqlite*", ".*.tmp", "lock",
 }
 
 // Remove deletes all that we keep of the session, and nothing else.

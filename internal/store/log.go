@@ -43,6 +43,9 @@ func parseFact(line string) (sessionlog.Fact, bool) {
 			f.Line, _ = strconv.Atoi(note[2])
 		}
 	}
+	if f.Kind == sessionlog.Constraint && !f.IsPin() {
+		f.Kind = sessionlog.Prompt // as earlier releases labelled one
+	}
 	return f, found && sessionlog.IsKind(kind) && f.Text != ""
 }
 
@@ -83,8 +86,11 @@ func (l Log) With(facts sessionlog.Facts) Log {
 func (l Log) Without(unwanted func(sessionlog.Fact) bool) Log {
 	var text strings.Builder
 	for line := range strings.Lines(l.Text) {
-		if f, ok := parseFact(line); !ok || !unwanted(f) {
+		if f, ok := parseFact(line); !ok {
 			text.WriteString(line)
+		} else if !unwanted(f) {
+			_, rest, _ := strings.Cut(line, ": ")
+			text.WriteString("- " + f.Kind + ": " + rest)
 		}
 	}
 	l.Text = text.String()

@@ -13,10 +13,12 @@ type Pruned struct {
 	Versioned
 	// Calls is keyed by call ID, in lower case.
 	Calls prune.Marks `json:"calls,omitempty"`
-	// Hidden lists the calls that the latest request hid. Thinking is how many thinking blocks
+	// Hidden lists the calls that the latest request hid, and Dropped the thinking blocks that
 	// there were when that list last changed: see [Pruned.Hide].
-	Hidden   []string `json:"hidden,omitempty"`
-	Thinking int      `json:"thinking,omitzero"`
+	Hidden  []string `json:"hidden,omitempty"`
+	Dropped []string `json:"dropped,omitempty"`
+	// DroppedCount is how earlier releases stored those blocks, which were the first of the request.
+	DroppedCount int `json:"thinking,omitzero"`
 	// Wanted is set when the agent has asked for an analysis that needs a model.
 	Wanted bool `json:"wanted,omitzero"`
 	// Analysed is the last call that a model has been shown.
@@ -26,11 +28,13 @@ type Pruned struct {
 // Hide notes the results that a request hides, and the thinking blocks that it has. Newer models
 // refuse a block if anything before it has changed, or a block between others is gone. So
 // when the list changes, all the blocks that there are then stay out of every later request.
-func (p *Pruned) Hide(ids []string, thinking int) {
-	if !slices.Equal(ids, p.Hidden) {
-		p.Hidden, p.Thinking = ids, thinking
+func (p *Pruned) Hide(ids []string, thinking []string) {
+	if p.DroppedCount > 0 {
+		p.Dropped, p.DroppedCount = thinking[:min(p.DroppedCount, len(thinking))], 0
 	}
-	p.Thinking = min(p.Thinking, thinking)
+	if !slices.Equal(ids, p.Hidden) {
+		p.Hidden, p.Dropped = ids, thinking
+	}
 	for _, id := range ids {
 		mark := p.Calls[id]
 		mark.Applied = true

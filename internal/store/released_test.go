@@ -34,7 +34,7 @@ func TestVersion1StillOpens(t *testing.T) {
 		"archive":     strings.HasPrefix(archived, "1\n2\n") && strings.HasSuffix(archived, "\n2500\n"),
 		"pruned":      pruned.Calls["c1"].Applied && pruned.Calls["c1"].Reason == "duplicate",
 		"copy":        slices.ContainsFunc(copied.Steps, func(s session.Step) bool { return s.ID == "msg_2" && s.Line == 4 }),
-		"restoration": strings.Contains(inOpenCode.Restoration(), "We never round twice."),
+		"restoration": strings.Contains(inOpenCode.Restoration().Text, "We never round twice."),
 		"client":      s.CurrentSession(4711, "provisional", time.Time{}, false) == "claude-1",
 	} {
 		if !opens {
@@ -61,7 +61,7 @@ func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
 		"log":     log.intact && len(facts) == 3 && facts[1].Source == "toolu_00040" && facts[2].Text == "staging is called juniper",
 		"history": len(history) == 4 && history[1].Why == "the work is committed" && history[2].Kept == 982 && history[2].NoSummary,
 		"archive": strings.HasSuffix(archived, "\n2500"),
-		"pruned":  pruned.Thinking == 2 && slices.Equal(pruned.Hidden, []string{"c1"}),
+		"pruned":  pruned.DroppedCount == 2 && slices.Equal(pruned.Hidden, []string{"c1"}),
 		"copy":    len(copied.Steps) == 3 && copied.Steps[0].Checkpoint,
 	} {
 		if !opens {

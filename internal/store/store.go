@@ -19,13 +19,21 @@ import (
 	"should-compact/internal/disk"
 )
 
-// lockTimeout is the longest that a lock is waited for.
-const lockTimeout = time.Second
+// The longest that a lock is waited for: by a hook, which holds its client up, and by a person.
+const hookPatience, personsPatience = time.Second, 30 * time.Second
 
 // A Store is the state folder.
 type Store struct {
 	Dir string
 	Now func() time.Time
+	// Patient is set when a person has asked for the change, and would sooner wait than have it refused.
+	Patient bool
+}
+
+// WhileEditing runs do while no other process is editing the user's settings, or those of a client.
+func (s Store) WhileEditing(do func() error) error {
+	s.Patient = true
+	return s.locked(filepath.Join(s.Dir, "edit.lock"), do)
 }
 
 // CheckID refuses a session or agent ID that is not safe as part of a file name.
@@ -65,7 +73,11 @@ func (s Store) locked(path string, do func() error) error {
 	lock := flock.New(path, flock.SetPermissions(0o600))
 	held, err := lock.TryLock()
 	if err == nil && !held {
-		ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+		patience := hookPatience
+		if s.Patient {
+			patience = personsPatience
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		_, err = lock.TryLockContext(ctx, 2*time.Millisecond)
 	}

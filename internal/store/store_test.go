@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"should-compact/internal/disk"
+	"should-compact/internal/prune"
 	"should-compact/internal/sessionlog"
 	tt "should-compact/internal/transcripttest"
 )
@@ -189,5 +191,22 @@ func TestCollectLeavesWhatWeDidNotMake(t *testing.T) {
 		if disk.Size(path) == 0 {
 			t.Errorf("%s is gone", path)
 		}
+	}
+}
+
+func TestAPromptThatWasStoredAsAConstraintIsShownAsAPrompt(t *testing.T) {
+	const stored = "- CONSTRAINT: Fix it. <!-- 2026-12-25T09:00:00Z u1 1 -->\n- CONSTRAINT: Use cents. <!-- 2026-12-25T09:00:00Z -->\n"
+	shown := Log{Text: stored}.Without(func(sessionlog.Fact) bool { return false }).Text
+	if want := strings.Replace(stored, "CONSTRAINT", "PROMPT", 1); shown != want {
+		t.Errorf("got\n%s", shown)
+	}
+}
+
+func TestThinkingThatWasStoredAsACountStaysDropped(t *testing.T) {
+	pruned := Pruned{Calls: prune.Marks{}, Hidden: []string{"c1"}, DroppedCount: 2}
+	pruned.Hide([]string{"c1"}, []string{"a", "b", "c"})
+	pruned.Hide([]string{"c1"}, []string{"c", "d"})
+	if !slices.Equal(pruned.Dropped, []string{"a", "b"}) {
+		t.Error(pruned.Dropped)
 	}
 }

@@ -16,12 +16,6 @@ export interface Client {
     messages(options: { last: number }): Promise<Message[]>;
   };
   env: { get(name: string): Promise<string | undefined>; set(name: string, value: string | undefined): Promise<void> };
-  settings: {
-    read(): Promise<{
-      hooks?: { PreCompact?: { hooks: { command?: string; args?: string[] }[] }[] };
-      enabledPlugins?: Record<string, unknown>;
-    }>;
-  };
   prompt: { read(): Promise<{ text: string }> };
   process: {
     run(argv: string[], options: { stdin: string; timeoutMs: number }): Promise<{ stdout: string; exitCode: number }>;
@@ -73,12 +67,19 @@ interface Events {
   "classic.PostToolBatch": { tool_calls: { tool_name: string }[]; agent_id?: string };
   "turn.complete": { reason: string; agentId?: string };
   "session.compact": Compaction;
-  "classic.PreCompact": { agent_id?: string };
+  "classic.PreCompact": { trigger: string; custom_instructions: string | null; agent_id?: string };
+  "classic.PostCompact": { trigger: string; agent_id?: string };
 }
 
 interface Step {
   turnId: string;
   model: string;
+  agentId?: string;
+}
+
+interface Write {
+  file_path: string;
+  tool_use_id: string;
   agentId?: string;
 }
 
@@ -108,6 +109,11 @@ export interface On {
     name: "tool.check",
     matcher: { tool: RegExp },
     hook: ($: Client, e: object, next: (e: object) => Promise<Verdict>) => Promise<Verdict>,
+  ): void;
+  (
+    name: "tool.call",
+    matcher: { tool: "Write" },
+    hook: ($: Client, e: Write, next: (e: Write) => Promise<unknown>) => Promise<unknown>,
   ): void;
   (
     name: "command.run",

@@ -75,16 +75,20 @@ func runs(d *jsonc.Document, entry []string, binary string) bool {
 // ourEntries returns the paths of our hooks for an event, the last first so
 // that they can be deleted in order. The client drops keys that it does not
 // know, so an entry is recognised by its command alone.
-func ourEntries(d *jsonc.Document, r receipt, event string) (paths [][]string) {
+func ourEntries(d *jsonc.Document, r receipt, event string) [][]string {
+	isAnothers := func(path []string) bool { return !isOurs(commandOf(d, path), r.Get("name")) }
+	paths := slices.DeleteFunc(entriesFor(d, event), isAnothers)
+	slices.Reverse(paths)
+	return paths
+}
+
+// entriesFor returns the paths of all the hooks for an event.
+func entriesFor(d *jsonc.Document, event string) (paths [][]string) {
 	for _, group := range d.Keys("hooks", event) {
 		for _, index := range d.Keys("hooks", event, group, "hooks") {
-			path := []string{"hooks", event, group, "hooks", index}
-			if isOurs(commandOf(d, path), r.Get("name")) {
-				paths = append(paths, path)
-			}
+			paths = append(paths, []string{"hooks", event, group, "hooks", index})
 		}
 	}
-	slices.Reverse(paths)
 	return paths
 }
 

@@ -36,7 +36,11 @@ func (Host) Install(request install.Request) (plan install.Plan, err error) {
 		whyNot = "Not armed: " + whyNot + ". Claude Code keeps its own timing.\n"
 	}
 	if plan.Empty() {
-		plan.Report = "Already installed in " + path + "; nothing was changed.\n" + whyNot + s.warnings(path, want)
+		plan.Report = "Already installed in " + path + "; nothing was changed.\n" + whyNot
+		if !want.Observe && want.Window == 0 && whyNot == "" {
+			plan.Report += request.BudgetLine(s.model())
+		}
+		plan.Report += s.warnings(path, want)
 		return plan, nil
 	}
 	plan.Report = s.describeInstall(request, path, want, whyNot)
@@ -60,7 +64,7 @@ func (s Settings) describeInstall(request install.Request, path string, want ins
 		text += notArmed
 	default:
 		text += "Past the budget, the plugin starts a compaction at the first seam. " +
-			"Claude Code's own timing is left alone.\n" + request.BudgetLine()
+			"Claude Code's own timing is left alone.\n" + request.BudgetLine(s.model())
 	}
 	if slices.ContainsFunc(s.layers, func(l layer) bool { return l.path == path && l.adopts(l.Raw(windowKey)) }) {
 		text += "The hooks that you had registered by hand are replaced, with the window that armed them.\n"

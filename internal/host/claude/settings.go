@@ -130,6 +130,9 @@ func (s Settings) variable(name string) string {
 	return cmp.Or(s.text("env", name), s.process.Getenv(name))
 }
 
+// model returns the one that new sessions start with, if the user has chosen it.
+func (s Settings) model() string { return cmp.Or(s.variable("ANTHROPIC_MODEL"), s.text("model")) }
+
 // userVariables returns those that the user's own file gives to hooks.
 func (s Settings) userVariables() map[string]string {
 	variables := map[string]string{}

@@ -10,11 +10,13 @@ export interface Block {
   type: string;
   id?: string;
   text?: string;
+  thinking?: string;
   thinkingSignature?: string;
 }
 
 export interface Message {
   role: string;
+  api?: string;
   content?: string | Block[];
   toolCallId?: string;
   stopReason?: string;

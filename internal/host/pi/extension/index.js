@@ -1,7 +1,7 @@
 // Relays pi's events to should-compact. Every rule is in the binary. If that is
 // missing, slow or failing, there are no actions, and pi goes on as it would have.
 import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
-import { firstUnread, signedThinking, withResultsHidden } from "./messages.js";
+import { firstUnread, thinkingIn, withResultsHidden } from "./messages.js";
 import { first, modelNamed, nameOf, product, Relay, run } from "./relay.js";
 
 /** @import { Context, Entry, Pi } from "../client.d.ts" */
@@ -170,10 +170,7 @@ function shrinkResults(pi, relay) {
   });
   pi.on("context", async ({ messages }, ctx) => {
     if (!relay.wanted.includes("step")) return undefined;
-    const replace = first(
-      await relay.send(ctx, { type: "step", thinking: signedThinking(messages).length }),
-      "replace",
-    );
+    const replace = first(await relay.send(ctx, { type: "step", ...thinkingIn(messages) }), "replace");
     return replace && { messages: withResultsHidden(messages, replace) };
   });
 }

@@ -4,7 +4,8 @@
 
 /**
  * Returns what the model has yet to read: the step that begins with a call, and all that came
- * after it, or without one, the prompts that the conversation ends with.
+ * after it, or without one, the prompts that the conversation ends with. They stay untouched, as a
+ * provider refuses a call that has lost its thinking.
  * @param {Message[]} messages
  * @param {string | undefined} firstCall
  * @returns {Message[]}
@@ -14,11 +15,7 @@ export function unread(messages, firstCall) {
   const call = messages.findLastIndex((m) => m.toolUses.some((use) => use.tool_use_id === firstCall));
   if (call < 0) return messages.slice(messages.findLastIndex((m) => m.role !== "user" || m.toolResults?.length) + 1);
   const start = messages.findLastIndex((m, i) => i < call && m.role !== "assistant") + 1;
-  // Without its handle a reply loses its thinking, which a model would check against a conversation that is gone.
-  return messages
-    .slice(start)
-    .filter((m) => m.role !== "assistant" || m.text || m.toolUses.length)
-    .map((m) => (m.role === "assistant" ? { role: m.role, text: m.text, toolUses: m.toolUses } : m));
+  return messages.slice(start);
 }
 
 /**

@@ -28,9 +28,14 @@ let unguarded = false;
 let optional = false;
 /** While the client runs its PreCompact hooks for a compaction that is to get no summary: whether none vetoed it. */
 let hooksRun = /** @type {{ passed: boolean } | undefined} */ (undefined);
+/** The /compact that we have run, until it is over. */
+let ownCommand = /** @type {{ idle?: boolean } | undefined} */ (undefined);
+/** Set once a checkpoint has replaced a conversation, after which the client still counts its files as read. */
+let hasReplaced = false;
 /** Stops the note that the model is writing, if it is. */
 let noteWriter = /** @type {AbortController | undefined} */ (undefined);
 
+const shellPrefix = `${binary} --keep-hook-output`;
 const readOnlyTools = /^mcp__plugin_should-compact_context__(recall|get_archived_result|should_compact)$/;
 
 // The client compacts before its next request when this variable puts the context over its threshold.
@@ -157,6 +162,7 @@ function act($, action, prompt) {
   }
   if (action.type === "status") $.ui.status(action.text);
   if (action.type === "toast") $.ui.toast(action.text);
+  if (action.type === "log") $.ui.log(action.text);
   if (action.type === "ask") $.clock.after(0, () => ask($, action, prompt));
   // A compaction cannot start from inside a hook.
   if (action.type === "compact" && !action.mid_turn) $.clock.after(0, () => compact($, action, prompt));
@@ -180,7 +186,9 @@ async function compact($, action, prompt) {
     return;
   }
   optional = Boolean(action.optional);
+  ownCommand = action;
   await $.command.run({ command: "compact", args: action.text }).catch(() => {});
+  ownCommand = undefined;
   optional = false;
   await relay($, { type: "compacted" }, backgroundTimeout);
 }
@@ -259,24 +267,6 @@ async function command($, name, args) {
 }
 
 /**
- * Running the hooks for a /compact makes the terminal say that it was blocked, so there it is done only if need be.
- * @param {Client} $
- * @param {Compaction} e
- */
-async function mayHaveOtherHooks($, e) {
-  if (!interactive || e.trigger === "auto") return true;
-  const { hooks, enabledPlugins } = await $.settings.read();
-  const entries = hooks?.PreCompact?.flatMap((group) => group.hooks) ?? [];
-  const plugins = Object.entries(enabledPlugins ?? {}).flatMap(([id, enabled]) => (enabled ? [id] : []));
-  return entries.some((entry) => !isOurHook(entry)) || plugins.some((id) => !id.startsWith("should-compact@"));
-}
-
-/** @param {{ command?: string, args?: string[] }} entry */
-function isOurHook({ command = "", args = [] }) {
-  return /(^|[/\\"'])should-compact(\.exe)?["']? hook(; exit 0)?$/.test([command, ...args].join(" "));
-}
-
-/**
  * Has the client run the PreCompact hooks, which it only does on the way to a summary, and stops it there.
  * @param {Compaction} e
  * @param {(e: Compaction) => Promise<unknown>} next
@@ -285,10 +275,35 @@ function isOurHook({ command = "", args = [] }) {
 async function runHooks(e, next) {
   const run = { passed: false };
   hooksRun = run;
-  const result = await next(e).finally(() => {
-    hooksRun = undefined;
-  });
+  // At a /compact the terminal would show a veto of ours. There it stops by itself, having nothing to summarise.
+  const messages = e.trigger === "auto" ? e.messages : [{ role: "user", text: "(empty)", toolUses: [] }];
+  const result = await next({ ...e, messages }).catch(() => undefined);
+  hooksRun = undefined;
   return run.passed ? undefined : result;
+}
+
+/**
+ * Runs some command hooks through the binary, which keeps what they print. The client only gives that to a summary.
+ * @template Result
+ * @param {Client} $
+ * @param {() => Promise<Result>} runThem
+ */
+async function keepingOutput($, runThem) {
+  if (await $.env.get("CLAUDE_CODE_SHELL_PREFIX")) return runThem();
+  await $.env.set("CLAUDE_CODE_SHELL_PREFIX", shellPrefix);
+  return runThem().finally(() => $.env.set("CLAUDE_CODE_SHELL_PREFIX", undefined));
+}
+
+/**
+ * Shows other tools a compaction of ours as one of the client's own: unasked at idle, and without our mark.
+ * @template {{ trigger: string, agent_id?: string }} Payload
+ * @param {Payload} e
+ * @returns {Payload}
+ */
+function asStock(e) {
+  if (!ownCommand || e.agent_id) return e;
+  const unmarked = "custom_instructions" in e ? { ...e, custom_instructions: null } : e;
+  return ownCommand.idle ? { ...unmarked, trigger: "auto" } : unmarked;
 }
 
 /**
@@ -320,14 +335,17 @@ async function answerCompaction($, e, next, mayCallOff) {
     const result = /** @type {{ messages?: Message[] }} */ (await next(e));
     return result.messages ? { ...result, messages: result.messages.toSpliced(1, 0, checkpoint) } : result;
   }
-  const vetoed = (await mayHaveOtherHooks($, e)) && (await runHooks(e, next));
+  const vetoed = await runHooks(e, next);
   if (vetoed) {
     await relay($, { type: "declined", name: "vetoed" }, blockingTimeout);
     return vetoed;
   }
+  const amended = await relay($, { type: "hooked", text: checkpoint.text }, blockingTimeout);
+  checkpoint.text = amended.find((action) => action.type === "conversation")?.text ?? checkpoint.text;
+  hasReplaced = true;
   tell();
   const note = actions.find((action) => action.type === "note");
-  if (note && (interactive || e.trigger === "auto")) writeNote($, note, conversation.text).catch(() => {});
+  if (note && (interactive || e.trigger === "auto")) writeNote($, note, checkpoint.text).catch(() => {});
   return { messages: [checkpoint, ...(e.trigger === "auto" ? unread(e.messages, conversation.hand_back) : [])] };
 }
 
@@ -449,11 +467,21 @@ export function register(on) {
     return wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
   });
 
-  on("classic.PreCompact", async (_$, e, next) => {
-    const result = /** @type {{ block?: string }} */ (await next(e));
-    if (!hooksRun || e.agent_id || result.block !== undefined) return result;
-    hooksRun.passed = true;
-    return { ...result, block: "should-compact needs no summary" };
+  on("classic.PreCompact", async ($, e, next) => {
+    if (!hooksRun || e.agent_id) return next(asStock(e));
+    const run = hooksRun;
+    const result = /** @type {{ block?: string }} */ (await keepingOutput($, () => next(asStock(e))));
+    run.passed = result.block === undefined;
+    return run.passed && e.trigger === "auto" ? { ...result, block: "should-compact needs no summary" } : result;
+  });
+
+  on("classic.PostCompact", async (_$, e, next) => next(asStock(e)));
+
+  on("tool.call", { tool: "Write" }, async ($, e, next) => {
+    if (!hasReplaced || e.agentId) return next(e);
+    const actions = await relay($, { type: "write", text: e.file_path, last_call: e.tool_use_id }, blockingTimeout);
+    const refusal = actions.find((action) => action.type === "refuse");
+    return refusal ? { deny: refusal.text } : next(e);
   });
 
   // A plugin from a marketplace has no entry in the settings that allows these, and all three only read.

@@ -1,6 +1,6 @@
 // The server half for OpenCode 2.
-import { compactionTimeout } from "./binary.js";
-import { channel, dropThinking, first, isSignedThinking, Relay, safely, split, windowOf } from "./relay.js";
+import { channel, first, Relay, safely, split, windowOf } from "./relay.js";
+import { thinkingIn } from "./thinking.js";
 
 /** @import { ContextV2, ModelRef } from "../../client.d.ts" */
 
@@ -52,13 +52,13 @@ async function setup(ctx) {
     await ctx.session.hook(
       hook,
       safely(async (e) => {
-        const parts = e.messages.map((message) => message.content);
-        const event = { type, model: nameOf(e.model), thinking: parts.flat().filter(isSignedThinking).length };
-        const actions = await relay.send(e.sessionID, event, type === "step" ? undefined : compactionTimeout);
+        const thinking = thinkingIn(e.messages.filter((m) => m.role === "assistant").map((m) => m.content));
+        const event = { type, model: nameOf(e.model), ...thinking.event };
+        const actions = await relay.request(e.sessionID, event);
         const conversation = first(actions, "conversation");
         if (conversation?.text) e.result = { summary: conversation.text };
-        const { results: hidden = {}, drop_thinking = 0 } = first(actions, "replace") ?? {};
-        dropThinking(parts, drop_thinking);
+        const { results: hidden = {}, drop = [] } = first(actions, "replace") ?? {};
+        thinking.drop(drop);
         for (const part of e.messages.flatMap((message) => message.content)) {
           const value = part.type === "tool-result" && hidden[part.id?.toLowerCase() ?? ""];
           if (value) part.result = { type: "text", value };

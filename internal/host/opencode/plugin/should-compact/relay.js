@@ -25,6 +25,7 @@ import { backgroundTimeout, binary, blockingTimeout, compactionTimeout, recentMe
  * @property {string} model
  * @property {boolean} synced
  * @property {boolean} busy
+ * @property {boolean} [justCompacted] set until a call has followed a compaction, as a step may have to build its checkpoint
  * @property {NodeJS.Timeout} [timer]
  * @property {object} turn
  * @property {Map<string, Stored>} spoken the prompts and compactions, whose secrets the binary's copy lacks
@@ -84,26 +85,6 @@ export function split(name) {
  */
 export function windowOf({ context, input }) {
   return input ? Math.min(context, input) : context;
-}
-
-/**
- * Whether a part is thinking that a model will check against the conversation before it.
- * @param {{ type: string }} part
- */
-export function isSignedThinking(part) {
-  return part.type === "reasoning" && /"(signature|redactedData)":/.test(JSON.stringify(part));
-}
-
-/**
- * Takes the first thinking blocks out of a request's messages, in place.
- * @param {{ type: string }[][]} messages the parts of each
- * @param {number} count
- */
-export function dropThinking(messages, count) {
-  const dropped = new Set(messages.flat().filter(isSignedThinking).slice(0, count));
-  for (const parts of dropped.size ? messages : []) {
-    parts.splice(0, parts.length, ...parts.filter((part) => !dropped.has(part)));
-  }
 }
 
 /** @param {Stored} message */
@@ -182,6 +163,18 @@ export class Relay {
   }
 
   /**
+   * Reports a request that is about to be made, for a step or for a summary.
+   * @param {string} session
+   * @param {RelayEvent} event
+   */
+  request(session, event) {
+    const watched = this.watch(session);
+    if (event.type === "compacting") watched.justCompacted = true;
+    const mayBuild = watched.justCompacted || !watched.synced;
+    return this.send(session, event, mayBuild ? compactionTimeout : blockingTimeout);
+  }
+
+  /**
    * Returns the checkpoint that a request is to carry, if any.
    * @param {string} session
    * @param {Action[]} actions
@@ -217,6 +210,7 @@ export class Relay {
       const watched = this.watch(session);
       const { turn, synced } = watched;
       watched.model = event.model || watched.model;
+      if (event.type === "result") watched.justCompacted = false;
       const [stored = [], { parentID, revert }, windows] = await Promise.all([
         this.host.messages(session, synced ? recentMessages : undefined),
         this.host.info(session),

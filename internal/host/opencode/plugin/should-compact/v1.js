@@ -1,6 +1,7 @@
 // The server half for OpenCode 1.
 import { blockingTimeout } from "./binary.js";
-import { dropThinking, first, isSignedThinking, Relay, safely, split, windowOf } from "./relay.js";
+import { first, Relay, safely, split, windowOf } from "./relay.js";
+import { thinkingIn } from "./thinking.js";
 
 /** @import { InputV1, MessageV1 } from "../../client.d.ts" */
 
@@ -100,11 +101,10 @@ export async function server({ client, directory }) {
       async (_, { messages }) => {
         const opening = messages[0];
         if (!opening) return;
-        const parts = messages.map((message) => message.parts);
-        const thinking = parts.flat().filter(isSignedThinking).length;
-        const actions = await relay.send(opening.info.sessionID, { type: "step", thinking });
-        const { results: hidden = {}, drop_thinking = 0 } = first(actions, "replace") ?? {};
-        dropThinking(parts, drop_thinking);
+        const thinking = thinkingIn(messages.filter((m) => m.info.role === "assistant").map((m) => m.parts));
+        const actions = await relay.request(opening.info.sessionID, { type: "step", ...thinking.event });
+        const { results: hidden = {}, drop = [] } = first(actions, "replace") ?? {};
+        thinking.drop(drop);
         for (const { callID = "", state } of messages.flatMap((message) => message.parts)) {
           const text = hidden[callID.toLowerCase()];
           if (text && state) state[state.status === "error" ? "error" : "output"] = text;
@@ -120,7 +120,7 @@ export async function server({ client, directory }) {
        * @param {{ context: string[] }} out
        */
       async ({ sessionID }, out) => {
-        const instruct = first(await relay.send(sessionID, { type: "compacting" }), "instruct");
+        const instruct = first(await relay.request(sessionID, { type: "compacting" }), "instruct");
         if (instruct) out.context.push(instruct.text);
       },
     ),
