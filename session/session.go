@@ -32,7 +32,7 @@ const (
 	FromHost     Sender = iota // the host does not say more
 	FromSchedule               // a job that the agent scheduled
 	FromChannel                // a chat or a service; the text has the address to reply to
-	FromHook                   // a hook that sent the agent back to work
+	FromHook                   // a hook or a plugin that sent the agent back to work
 )
 
 // A Step is one event of a session.
@@ -70,6 +70,8 @@ type Step struct {
 	Calls []Call
 	// Attachments are what the host gave the model after this step, besides results.
 	Attachments []Attachment
+	// CutOff marks a reply that the limit on output has ended.
+	CutOff bool
 	// Manual marks a compaction that was asked for rather than automatic.
 	Manual bool
 	// Checkpoint marks a compaction whose Text is a checkpoint of ours, and not a summary.
@@ -94,7 +96,7 @@ const (
 	PlanModeOn   // Name is the plan's file and Text the mode's instructions, if they are known
 	PlanModeOff
 	FolderRules // instructions that came with a file, for its folder or its path
-	Image       // an image that came with the step; Name is where the host saved it, if it did
+	Image       // an image or another file that came with the step, and is not kept; Name is where it is
 	// What the host tells the model once in each context, such as a server's
 	// instructions. It replaces any earlier one of that Name, and may be empty.
 	Standing
@@ -129,6 +131,7 @@ const (
 	Question         // puts a question to the user
 	Collect          // fetches the outcome of background work, or stops it
 	Own              // uses should-compact itself, which is no part of the work
+	Script           // runs code that calls other tools, whose calls follow it
 )
 
 // Ask is an earlier name.
@@ -155,8 +158,10 @@ type Call struct {
 	Tool   string // the host's name for the tool, for display and comparison only
 	Action Action
 	Line   int
-	// Parent is the call that this one was batched in, if any.
-	Parent string
+	// Parent is the call that this one was batched in, if any. InScript is set when that is a
+	// script, so that this one is no part of the model's context.
+	Parent   string
+	InScript bool
 	// Input is the call's parameters, as JSON.
 	Input string
 	// Target is the file, the command line, the question or the plan.
@@ -178,6 +183,8 @@ type Call struct {
 	// replace the whole list.
 	Tasks    []Task
 	AllTasks bool
+	// KeepsList marks a tool that keeps tasks in a form which is not known, so that only its results tell.
+	KeepsList bool
 	// Reworded is a task whose title or description the call changes, and not its state.
 	Reworded Task
 	// Starts is the job that the call left running, and Stops the IDs of those that it ended.

@@ -105,7 +105,7 @@ func (m *move) onlyLooks() bool {
 	for i := range m.Calls {
 		action := m.Calls[i].Action
 		viewing := action == session.Shell && m.effects[i].Tried&^(shell.Look|shell.Tidy) == 0
-		if !viewing && action != session.Read && action != session.Search {
+		if !viewing && action != session.Read && action != session.Search && action != session.Script {
 			return false
 		}
 	}

@@ -88,7 +88,10 @@ func (w *work) reply(m *move) {
 	}
 	if len(m.Calls) == 0 {
 		// With no text either, the reply is still being written.
-		if m.Text != "" {
+		if m.CutOff {
+			w.resume(Working)
+			w.edit = pendingEdit{clue: clue{what: "the output limit cut the reply off", move: m}}
+		} else if m.Text != "" {
 			w.endTurn(m)
 		}
 		return
@@ -134,6 +137,10 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		}
 	case call.Action == session.Collect:
 		w.finished(call.Background)
+	case call.Stops != nil:
+		for _, id := range call.Stops {
+			w.finished(id)
+		}
 	case call.Background != "":
 		w.background = append(w.background, clue{what: "background work has not finished", move: m, call: call})
 	}
@@ -150,7 +157,7 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		w.resume(Exploring)
 	case session.EnterPlan, session.DraftPlan, session.OfferPlan:
 		w.planning(m, call)
-	case session.Own: // asking us is no part of the work
+	case session.Own, session.Script: // asking us is no part of the work, and a script's calls follow it
 	case session.Checklist:
 		w.checklist(m, call)
 	case session.Other:

@@ -39,6 +39,8 @@ type callSummary struct {
 	isLandmark, isFolded, isLatest bool
 	// readOnly marks a call that only shows things. resultShownElsewhere marks one whose result has its own entry.
 	readOnly, resultShownElsewhere, media, outward bool
+	// isUnsent marks one whose result is not held, as the model has yet to be sent it.
+	isUnsent bool
 }
 
 func isAboutFile(action session.Action) bool {
@@ -70,7 +72,7 @@ func summarise(call *session.Call, effect shell.Effect, dir string) *callSummary
 	c.resultShownElsewhere = call.Said != "" || call.RefusedByUser || done &&
 		(call.Action == session.Delegate || call.Action == session.OfferPlan || call.Starts.Kind != "" || call.Repeat)
 	c.isLandmark = call.Outcome == session.Denied || call.Action == session.Question && call.Said == "" ||
-		c.outward || effect.Did&(shell.Commit|shell.Discard) != 0
+		c.outward || call.KeepsList || effect.Did&(shell.Commit|shell.Discard) != 0
 	// The open tasks are listed elsewhere, and a question is in the heading of its answer.
 	c.isFolded = done && (c.fileName != "" || call.Action == session.Checklist && call.Stops == nil) ||
 		call.Action == session.Question && !c.isLandmark
@@ -89,6 +91,8 @@ func (p *page) prepareCall(x *piece) {
 	x.heading = x.place() + c.heading(p.quoter, dir)
 	x.summary = x.heading + c.gist(p.quoter, result, x.size)
 	switch {
+	case c.isUnsent && x.size > 0:
+		x.summary = fmt.Sprintf("%s → [%s that you have yet to read; id %s]", x.heading, cut.Size(x.size), lineID(x.line))
 	case !showsResult, c.isFolded && c.fileName == "":
 	case seen.parts != nil:
 		x.heading += seen.describe(p.Project != nil)

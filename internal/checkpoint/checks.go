@@ -77,7 +77,10 @@ func (cs checks) stillFails(call *entry) bool {
 // describe says how a check ended, as far as that is certain, and whether files have been edited since.
 func (c check) describe(q quoter, lastEdit int) string {
 	name := quoted(q.line(strings.Join(c.names, "; "), maxTarget))
-	failure := quoted(cmp.Or(q.line(c.call.call.failure, 200), "(no output)"))
+	failure := quoted(cmp.Or(q.line(c.call.call.failure, 200), "(no output was shown)"))
+	if c.call.call.isUnsent {
+		failure = "what its result shows"
+	}
 	var text string
 	switch {
 	case c.broke && c.unconfirmed:
@@ -86,7 +89,7 @@ func (c check) describe(q quoter, lastEdit int) string {
 		text = "the line with " + name + " failed with " + failure
 	case c.broke:
 		text = name + " failed with " + failure
-	case (c.unconfirmed || c.ambiguous) && c.call.call.outcome == session.Done && c.call.size > 0:
+	case (c.unconfirmed || c.ambiguous) && c.call.call.outcome == session.Done && c.call.text != "":
 		text = name + " ran, with its exit code hidden; the output ended " + quoted(q.end(c.call.text, 80))
 	case c.unconfirmed || c.ambiguous:
 		text = name + " ran, with its exit code hidden"

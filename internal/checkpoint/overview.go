@@ -123,7 +123,7 @@ func (s *state) taskEntries() (entries []*entry) {
 		text := strings.TrimSpace(t.Title + "\n" + t.Description)
 		entries = append(entries, &entry{kind: listItem, line: t.line, title: t.label(), text: text})
 	}
-	return entries
+	return append(entries, s.lists...)
 }
 
 func (j job) describe(q quoter) string {

@@ -21,6 +21,8 @@ import (
 type Record struct {
 	// Pruned holds, in lower case, the IDs of calls whose results are to stay out.
 	Pruned map[string]bool
+	// Unsent is the ID of a reply whose results the host may yet mask, as it has not sent them. They stay out.
+	Unsent string
 	// Live is set when the checkpoint goes back to the model that saw the session. Only then does it keep secrets.
 	Live bool
 	// Density sizes texts for the session's model.
@@ -163,7 +165,7 @@ var senderTitles = map[session.Sender]string{
 	session.FromHost:     "A prompt from the client (not typed by the user)",
 	session.FromSchedule: "A scheduled prompt (not typed by the user)",
 	session.FromChannel:  "A message through a channel (its tag has the address to reply to)",
-	session.FromHook:     "An order from a hook (not typed by the user)",
+	session.FromHook:     "An order from a hook or a plugin (not typed by the user)",
 }
 
 // lastSaid returns the last entry that the agent or a request made, or an empty one.
@@ -177,7 +179,7 @@ func (r *Record) lastSaid() *entry {
 }
 
 // turnEnded reports whether the agent has stopped, and has been asked nothing since.
-func (r *Record) turnEnded() bool { return r.lastSaid().kind == conclusion }
+func (r *Record) turnEnded() bool { return r.lastSaid().kind == conclusion && !r.lastReply.CutOff }
 
 // isClosed reports whether the turn has ended with no edit since the last commit, and with no check of its own failing.
 func (r *Record) isClosed() bool {
@@ -199,7 +201,10 @@ func (r *Record) addReply(step *session.Step) {
 	if len(step.Calls) == 0 {
 		said.kind = conclusion
 	}
-	if strings.TrimSpace(step.Text) != "" {
+	if step.CutOff {
+		said.title += ", cut off by the output limit"
+	}
+	if strings.TrimSpace(step.Text) != "" || step.CutOff {
 		r.hold(said)
 	}
 	discards := false
@@ -207,7 +212,11 @@ func (r *Record) addReply(step *session.Step) {
 		call := &step.Calls[i]
 		effect := effectOf(call, r.state.dir)
 		r.noteChanges(call, effect)
-		r.addCall(call, effect, step.Time)
+		if step.ID == r.Unsent && r.Unsent != "" {
+			r.addUnsentCall(*call, effect, step.Time)
+		} else {
+			r.addCall(call, effect, step.Time)
+		}
 		discards = discards || effect.Tried&shell.Discard != 0
 	}
 	// Few steps could give an approach up, and only those are judged.
@@ -215,6 +224,15 @@ func (r *Record) addReply(step *session.Step) {
 		seam := r.signals.Read(r.tail).Seam
 		said.givesUp = seam != nil && seam.Boundary == signals.Abandoned && seam.Line == step.Line
 	}
+}
+
+// addUnsentCall keeps a call, its outcome and the size of its result.
+func (r *Record) addUnsentCall(call session.Call, effect shell.Effect, when time.Time) {
+	size := len(call.Output)
+	call.Output, call.Content, call.Said, effect.Failure, effect.Commit = "", "", "", "", ""
+	at := len(r.entries)
+	r.addCall(&call, effect, when)
+	r.entries[at].size, r.entries[at].call.isUnsent = size, true
 }
 
 func (r *Record) addCall(call *session.Call, effect shell.Effect, when time.Time) {
@@ -234,6 +252,9 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect, when time.Time
 	}
 	r.checks.add(e, effect, r.state.dir)
 	r.state.addCall(call, effect, c)
+	if call.KeepsList && call.Outcome == session.Done {
+		r.state.noteList(call.Tool, call.Line, e.text)
+	}
 	following := entry{line: call.Line, id: call.ID}
 	switch {
 	case call.Action == session.OfferPlan && call.Outcome == session.Done && call.Target != "":
@@ -277,7 +298,7 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 	case session.OwnNote:
 		r.addOwnNote(a.Text, step.Line)
 	case session.Image:
-		r.hold(&entry{kind: request, line: step.Line, title: "An image came with that, and is saved at", text: a.Name})
+		r.hold(&entry{kind: request, line: step.Line, title: "An image or a file came with that, and is at", text: a.Name})
 	case session.AttachedFile:
 		read := session.Call{Action: session.Read, Outcome: session.Done, Line: step.Line, Target: a.Name}
 		read.Content, read.FirstLine = a.Text, 1

@@ -39,6 +39,8 @@ type state struct {
 	loader string
 	// These have the oldest first, and one of each name.
 	skills, rules, standing []*entry
+	// lists are the latest results of the tools that keep tasks in a form of their own.
+	lists []*entry
 }
 
 type task struct {
@@ -152,6 +154,14 @@ func (s *state) updateTasks(call *session.Call) {
 		}
 	}
 	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.State == session.Closed })
+}
+
+func (s *state) noteList(tool string, line int, result string) {
+	const maxLists = 6
+	latest := &entry{kind: listItem, line: line, title: "The latest result of a tool", about: tool, text: result}
+	latest.size = len(result)
+	latest.shorten(maxHeldResult)
+	s.lists = appendCapped(slices.DeleteFunc(s.lists, func(e *entry) bool { return e.about == tool }), latest, maxLists)
 }
 
 func (s *state) addCommit(call *session.Call, effect shell.Effect) {

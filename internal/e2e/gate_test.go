@@ -206,7 +206,7 @@ func TestClaudeSurvivesASwitchToASmallerModel(t *testing.T) {
 }
 
 func TestClaudeCompactsOnComingBackToAColdCache(t *testing.T) {
-	c := newClaude(t, currentClaude)
+	c := newClaude(t, currentClaude, "SHOULD_COMPACT_COLD=on")
 	c.model.script(c.finishAt(100_000), done, done)
 	c.start(small)
 	c.prompt("Fix the total and commit.")

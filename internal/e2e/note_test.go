@@ -58,7 +58,7 @@ func TestClaudeNoteThatComesAtOnceIsReadWithinTheTurn(t *testing.T) {
 	c.compactedOnce()
 	c.expect(c.model.lastRequest(), replaced, "SCRIPTED-NOTE-1")
 	c.expect(c.run(c.binary, "checkpoint", "--full"), "The agent's note to itself, written here\n```\nSCRIPTED-NOTE-1\n```")
-	if short := c.run(c.binary, "checkpoint"); strings.Contains(short, "SCRIPTED-NOTE") || len(c.model.noteRequests()) != 1 {
+	if short := c.run(c.binary, "checkpoint", "--json"); strings.Contains(short, `"text": "SCRIPTED-NOTE`) || len(c.model.noteRequests()) != 1 {
 		t.Errorf("%d requests, and among the user's words:\n%s", len(c.model.noteRequests()), short)
 	}
 }

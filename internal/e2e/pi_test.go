@@ -310,5 +310,5 @@ func TestALineOfAnInheritedCheckpointIsFetchedInAForkOfPis(t *testing.T) {
 	p.model.script([]step{{tool: "get_archived_result", input: tt.Object{"id": line}}}, done)
 	p.do(tt.Object{"type": "clone"}, `"command":"clone"`)
 	p.prompt("Fetch it.")
-	p.expect(p.model.lastResult(), "in a checkpoint from before this session was forked]\nbash", "first-42")
+	p.expect(p.model.lastResult(), "in a checkpoint from before this session was forked]\nOn to step 5.", "first-42")
 }

@@ -226,7 +226,7 @@ func TestClaudePinsByCommandAndSaysWhatACompactionKept(t *testing.T) {
 	c.expect(c.run(c.binary, "checkpoint", "--full"), "CONSTRAINT: Staging is <juniper>.")
 	c.expect(c.model.lastRequest(), "Pinned facts", "juniper")
 	output, _ := c.shown()
-	const kept = "1 request, 1 answer, 1 rule, 1 file"
+	const kept = "1 request, 1 answer, 1 rule"
 	c.expect(output, "Pinned for every later checkpoint", kept)
 	c.expect(c.run(c.binary, "history"), kept)
 }

@@ -24,7 +24,7 @@ func TestClaudeGetsTheWorkInPlaceOfASummary(t *testing.T) {
 	c.start(small, "--continue")
 	c.prompt("Thanks.")
 	got := c.compactedOnce()
-	c.expect(got.request, `\nLIMIT_0=0\n`, thought[0].narration, "running: sleep 8", c.project)
+	c.expect(got.request, `\nLIMIT_39=0\n`, thought[0].narration, "running: sleep 8", c.project)
 	if got.summarised || strings.Count(got.request, "<checkpoint>") != 1 || strings.Contains(got.request+c.model.lastRequest(), "stray thought") {
 		t.Errorf("summarised: %t\n%s", got.summarised, got.request[:3000])
 	}

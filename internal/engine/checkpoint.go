@@ -51,6 +51,10 @@ type runner func(visit func(session.Step) bool) (send func(session.Step) bool, w
 // readRecord reads the session into a record, which leaves out the results that are pruned.
 func (cp Checkpoints) readRecord(to audience, run runner) (reading, error) {
 	empty := checkpoint.Record{Pruned: cp.Results().prunedCalls(), Live: to == sameModel}
+	if cp.HostSettings.MasksRequests && to != anyone {
+		tail, _ := cp.tail() // a fault comes up again below
+		empty.Unsent = lastReplyID(tail.Tail)
+	}
 	r := reading{Record: new(empty)}
 	options := cp.ReadOptions()
 	options.Contents = true

@@ -184,7 +184,7 @@ func (x *exchange) resultsWantedFrom() int {
 	j := x.judge(session.Tail{}, &state)
 	// Until the model has answered, the host does not name it, and may report too high a threshold.
 	budget, answered := j.Moment.Limits.Budget, state.Peak > 0
-	if !answered && (x.Settings.Budget.ByModel != nil || budget > largestSafeBudget) {
+	if !answered && (x.Settings.Budget.ByModel != nil || budget > largestSafeBudget) || state.Window == 0 {
 		budget = max(x.HostSettings.LeastStart, 1)
 	}
 	if !j.pluginStarts || budget == 0 {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"should-compact/internal/plain"
 	"should-compact/session"
 )
 
@@ -98,24 +97,6 @@ func Answers(result string) string {
 		answers = append(answers, strings.TrimSuffix(answer, `"`))
 	}
 	return strings.Join(answers, "; ")
-}
-
-// outwardVerbs are the words by which a tool's name says that it changes something.
-var outwardVerbs = []string{
-	"add", "append", "approve", "archive", "assign", "cancel", "close", "create", "delete", "deploy", "insert",
-	"invite", "merge", "notification", "notify", "pay", "post", "publish", "push", "refund", "remove", "reply", "save",
-	"schedule", "send", "set", "submit", "transition", "trigger", "update", "upload", "write",
-}
-
-// ActsOutward reports whether a tool that we know only by its name, such as a server's, may have
-// done something outside the project that must not be done twice.
-func ActsOutward(tool string) bool {
-	if server := strings.LastIndex(tool, "__"); server >= 0 {
-		tool = tool[server:]
-	}
-	words := plain.Words(tool)
-	return !slices.Contains(words, "get") && !slices.Contains(words, "list") &&
-		slices.ContainsFunc(words, func(word string) bool { return slices.Contains(outwardVerbs, word) })
 }
 
 // ReminderTag names the tag in which clients speak to the model. A model trusts it, whichever client it runs in.

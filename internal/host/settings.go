@@ -57,6 +57,8 @@ type Abilities struct {
 	AddsMessages bool
 	// HidesResults is set when a request can be sent with other text in place of some results.
 	HidesResults bool
+	// MasksRequests is set when other extensions can mask a result at the moment that it is first sent.
+	MasksRequests bool
 	// RoutesEachStep is set when the model is chosen for each request, and not once for a prompt.
 	RoutesEachStep bool
 	// CallsOwnModel is set when the session's model can be sent the conversation with one more prompt.

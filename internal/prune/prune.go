@@ -88,6 +88,9 @@ func (c *Context) Add(step session.Step) bool {
 	media := slices.ContainsFunc(step.Calls, func(call session.Call) bool { return call.Media })
 	for i := range step.Calls {
 		call := &step.Calls[i]
+		if call.InScript {
+			continue
+		}
 		c.batches = c.batches || call.Parent != ""
 		if id := call.HostID(); id != call.ID {
 			c.repeated[strings.ToLower(id)] = true

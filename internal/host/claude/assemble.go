@@ -8,6 +8,7 @@ import (
 
 	"should-compact/internal/host"
 	"should-compact/internal/install"
+	"should-compact/internal/shape"
 	"should-compact/internal/tokens"
 	"should-compact/session"
 )
@@ -26,9 +27,10 @@ type assembler struct {
 	steps []session.Step
 	input cursor
 	// early holds results that were written before their calls.
-	early []result
-	links lineage
-	ids   host.IDs
+	early  []result
+	links  lineage
+	ids    host.IDs
+	shapes shape.Reader
 	// rewinds is the line that the session was taken back to, until a step has said so.
 	rewinds int
 	// reply is the latest record of a reply.
@@ -191,6 +193,7 @@ func (a *assembler) assistant(r *record) {
 		step.Text += "\n"
 	}
 	step.Text += text
+	step.CutOff = r.cutOff
 	for _, b := range r.blocks {
 		if b.kind == "tool_use" {
 			call := a.input.call(b, r.line)
@@ -272,6 +275,9 @@ func (a *assembler) result(r result) {
 		for j := range step.Calls {
 			if call := &step.Calls[j]; call.HostID() == r.id && call.Outcome == session.Open {
 				recordResult(call, r, a.input.contents)
+				if call.Action == session.Other && strings.HasPrefix(call.Tool, "mcp__") {
+					a.shapes.Recognise(call, nil)
+				}
 				step.Added += tokens.Estimate(len(r.text)) + r.media
 				return
 			}

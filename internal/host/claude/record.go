@@ -27,10 +27,10 @@ type record struct {
 	origin, source, rowSource, sourceCall string
 	permissionMode, denial                string
 	// scheduled marks a schedule's prompt, and fromHook a hook's words.
-	scheduled, fromHook     bool
-	hasMessage              bool
-	sidechain, meta         bool
-	summary, apiError, plan bool
+	scheduled, fromHook             bool
+	hasMessage                      bool
+	sidechain, meta                 bool
+	summary, apiError, plan, cutOff bool
 
 	messageID, model string
 	usage            usage
@@ -213,6 +213,8 @@ func (c *cursor) message(r *record) {
 			r.model = c.text()
 		case "content":
 			r.blocks = c.blocks()
+		case "stop_reason":
+			r.cutOff = c.text() == "max_tokens"
 		case "usage":
 			r.usage, _ = c.usage()
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"should-compact/internal/host"
 	"should-compact/internal/install"
+	"should-compact/internal/shape"
 	"should-compact/internal/shell"
 	"should-compact/session"
 )
@@ -58,7 +58,7 @@ func (c *cursor) call(b block, line int) session.Call {
 	var target string
 	call.Action, target = actionOf(b.name)
 	if call.Action == session.Other && target == "" {
-		call.Outward = host.ActsOutward(b.name)
+		call.Outward = shape.ActsOutward(b.name)
 		if b.name == "SendMessage" {
 			call.Target = sentMessage(b.input)
 		}

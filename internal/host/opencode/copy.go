@@ -223,15 +223,24 @@ func (h Host) sizeFromCopy(path string, options host.ReadOptions, steps []sessio
 // redacted returns a message that is fit to be stored.
 func (m message) redacted() message {
 	m.Text, m.Error = redact.Text(m.Text), redact.Text(m.Error)
-	m.Tools = slices.Clone(m.Tools)
-	for i := range m.Tools {
-		t := &m.Tools[i]
-		t.Output = redact.Text(t.Output)
+	m.Files = slices.Clone(m.Files)
+	for i := range m.Files {
+		m.Files[i] = redact.Text(m.Files[i])
+	}
+	m.Tools = redactedTools(m.Tools)
+	return m
+}
+
+func redactedTools(tools []toolUse) []toolUse {
+	tools = slices.Clone(tools)
+	for i := range tools {
+		t := &tools[i]
+		t.Output, t.Inner = redact.Text(t.Output), redactedTools(t.Inner)
 		t.Input = jsontext.Value(redact.Text(string(t.Input)))
 		// Replacing within the JSON text can break it, and then the input is better lost.
 		if !t.Input.IsValid() {
 			t.Input = nil
 		}
 	}
-	return m
+	return tools
 }

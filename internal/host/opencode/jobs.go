@@ -44,9 +44,12 @@ func endedJob(text string) string {
 }
 
 // noticeContents returns what a message of the host's showed the model.
-func noticeContents(text string) session.Attachment {
-	if jobState(text) != "" {
-		return session.Attachment{Kind: session.Report, Name: "background work", Text: text}
+func noticeContents(text string) []session.Attachment {
+	switch {
+	case jobState(text) != "":
+		return []session.Attachment{{Kind: session.Report, Name: "background work", Text: text}}
+	case strings.HasPrefix(text, "Instructions from: "):
+		return rulesIn(text)
 	}
-	return session.Attachment{Kind: session.Note, Text: text}
+	return []session.Attachment{{Kind: session.Note, Text: text}}
 }

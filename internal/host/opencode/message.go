@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -34,6 +35,10 @@ type message struct {
 	Input  int       `json:"input,omitzero"`
 	Output int       `json:"output,omitzero"`
 	Tools  []toolUse `json:"tools,omitempty"`
+	// Files are the paths or names of those that came with a prompt.
+	Files []string `json:"files,omitempty"`
+	// CutOff marks a reply that the limit on output has ended.
+	CutOff bool `json:"cut_off,omitzero"`
 	// Error names what ended a reply early.
 	Error string `json:"error,omitzero"`
 	// Auto marks a compaction that the host, or a turn in progress, started.
@@ -56,6 +61,9 @@ type toolUse struct {
 	Saved  bool           `json:"saved,omitzero"`
 	// Child is the session of a subagent that the call started.
 	Child string `json:"child,omitzero"`
+	// Inner are the calls that a script has made. Failed marks a script that threw, which the host calls completed.
+	Inner  []toolUse `json:"inner,omitempty"`
+	Failed bool      `json:"failed,omitzero"`
 }
 
 // wire is a message as either version sends it: version 2 has these members at
@@ -89,6 +97,8 @@ type wire struct {
 		} `json:"cache"`
 	} `json:"tokens"`
 	Error   jsontext.Value `json:"error"`
+	Finish  string         `json:"finish"`
+	Files   []part         `json:"files"`
 	Content []part         `json:"content"`
 	Info    *wire          `json:"info"`
 	Parts   []part         `json:"parts"`
@@ -104,6 +114,14 @@ type part struct {
 	CallID    string `json:"callID"`
 	Name      string `json:"name"`
 	Tool      string `json:"tool"`
+	// These are a file's.
+	Filename string `json:"filename"`
+	URL      string `json:"url"`
+	URI      string `json:"uri"`
+	Source   struct {
+		Path string `json:"path"`
+		URI  string `json:"uri"`
+	} `json:"source"`
 	// What the provider sent with a part is in Metadata in version 1, and in Native in version 2.
 	Metadata jsontext.Value `json:"metadata"`
 	Native   jsontext.Value `json:"native"`
@@ -135,11 +153,17 @@ func (w *wire) asMessage() message {
 		Output: w.Tokens.Output + w.Tokens.Reasoning,
 	}
 	m.Settled = m.Kind != fromAssistant || w.Time.Completed > 0
+	m.CutOff = w.Finish == "length"
+	for _, file := range w.Files {
+		m.Files = append(m.Files, file.place())
+	}
 	machine := ""
 	for _, p := range parts {
 		switch {
 		case p.Type == "tool":
 			m.Tools = append(m.Tools, p.asTool())
+		case p.Type == "file" && m.Kind == fromUser:
+			m.Files = append(m.Files, p.place())
 		case p.Type == compaction:
 			m.Kind, m.Auto = compaction, p.Auto
 		case p.Type != "text" && !p.isNarration(), p.Ignored: // it is private thinking, or the model does not get it
@@ -155,12 +179,20 @@ func (w *wire) asMessage() message {
 		_ = decode(w.Summary, &m.Text) // a compaction counts without its summary too
 	case string(w.Summary) == "true":
 		m.Kind = compaction
-	case m.Kind == fromUser && m.Text == "":
+	case m.Kind == fromUser && m.Text == "" && m.Files == nil:
 		m.Kind, m.Text = synthetic, machine
 	case m.Kind != fromUser && m.Kind != fromAssistant && m.Kind != compaction && m.Kind != synthetic:
 		m.Kind = ""
 	}
 	return m
+}
+
+// place returns the path of an attached file, or failing that its name.
+func (p *part) place() string {
+	if link, err := url.Parse(cmp.Or(p.Source.URI, p.URI, p.URL)); err == nil && link.Scheme == "file" {
+		return link.Path
+	}
+	return cmp.Or(p.Source.Path, p.Filename, p.Name, "(it has no name)")
 }
 
 func (p *part) isNarration() bool {
@@ -199,6 +231,16 @@ func (p *part) asTool() toolUse {
 		if child, ok := state.Metadata[key].(string); ok {
 			t.Child = child
 		}
+	}
+	t.Failed, _ = state.Metadata["error"].(bool)
+	inner, _ := state.Metadata["toolCalls"].([]any)
+	for _, item := range inner {
+		members, _ := item.(map[string]any)
+		call := toolUse{}
+		call.Name, _ = members["tool"].(string)
+		call.Status, _ = members["status"].(string)
+		call.Input, _ = json.Marshal(members["input"], jsontext.AllowInvalidUTF8(true)) // it has just been decoded
+		t.Inner = append(t.Inner, call)
 	}
 	return t
 }

@@ -5,17 +5,18 @@ import (
 	"time"
 
 	"should-compact/internal/host"
+	"should-compact/internal/shape"
 	"should-compact/session"
 )
 
 // A stepReader turns messages into steps, in order.
 type stepReader struct {
 	host.ReadOptions
-	ids host.IDs
+	ids    host.IDs
+	shapes shape.Reader
 
 	// size is the estimated context, for a provider that reports no counts.
-	size     int
-	planning bool
+	size int
 }
 
 // of returns the steps of the message at a place in its session, counting from 1.
@@ -33,12 +34,16 @@ func (r *stepReader) of(m message, place int) []session.Step {
 		step.Tokens, r.size = r.size, r.Tokens(len(m.Text))
 	case fromUser:
 		step.Kind, step.Added = session.Prompt, r.Tokens(len(m.Text))
-		// Leaving the plan agent for another is how a plan is approved.
-		step.Plan = r.planning && m.Agent != "" && m.Agent != "plan"
+		if isFromPlugin(m.Text) {
+			step.Kind, step.Sender = session.Directive, session.FromHook
+		}
+		for _, path := range m.Files {
+			step.Attachments = append(step.Attachments, session.Attachment{Kind: session.Image, Name: path})
+		}
 	case synthetic:
 		step.Kind, step.Text = session.Notice, endedJob(m.Text)
 		if r.Contents {
-			step.Attachments = []session.Attachment{noticeContents(m.Text)}
+			step.Attachments = noticeContents(m.Text)
 		}
 		step.Added = r.Tokens(len(m.Text))
 	default:
@@ -46,6 +51,32 @@ func (r *stepReader) of(m message, place int) []session.Step {
 	}
 	r.size += step.Added
 	return []session.Step{step}
+}
+
+// isFromPlugin reports whether a prompt is marked as a plugin's. The host stores those as it does the user's.
+func isFromPlugin(prompt string) bool {
+	prompt = strings.TrimSpace(prompt)
+	starts := func(lead string) bool { return strings.HasPrefix(prompt, lead) }
+	lastLine := prompt[strings.LastIndexByte(prompt, '\n')+1:]
+	isReminder := starts("<"+host.ReminderTag+">") && host.WithoutReminder("\n"+prompt) == ""
+	return isReminder || starts("[SYSTEM DIRECTIVE") || starts("[SYSTEM REMINDER") || starts("[BACKGROUND TASK") ||
+		strings.HasPrefix(lastLine, "<!--") && strings.Contains(lastLine, "_INTERNAL_")
+}
+
+// recognise sorts a call of a tool that is not the host's own. For a script, it returns the calls that were made in it.
+func (r *stepReader) recognise(call *session.Call, tool toolUse) (inner []session.Call) {
+	for _, made := range tool.Inner {
+		one := callOf(made)
+		r.recognise(&one, made)
+		inner = append(inner, one)
+	}
+	if inner != nil {
+		return shape.InScript(call, inner)
+	}
+	if call.Action == session.Other && call.Outcome != session.Open && tool.Name != "skill" && tool.Name != "batch" {
+		r.shapes.Recognise(call, nil)
+	}
+	return nil
 }
 
 func (r *stepReader) reply(m message, step session.Step) (steps []session.Step) {
@@ -62,18 +93,19 @@ func (r *stepReader) reply(m message, step session.Step) (steps []session.Step) 
 		} else if tool.Name == "batch" {
 			batch, children = call.ID, len(parametersOf(tool).ToolCalls)
 		}
-		step.Calls = append(step.Calls, call)
+		inner := r.recognise(&call, tool)
+		step.Calls = append(append(step.Calls, call), inner...)
 		step.Added += r.Tokens(len(call.Output))
 		written += len(call.Input)
 	}
-	if m.Text != "" || len(m.Tools) > 0 {
-		step.Model = m.Model
+	if m.Text != "" || len(m.Tools) > 0 || m.CutOff {
+		step.Model, step.CutOff = m.Model, m.CutOff
 		step.Written, step.Tokens = m.Output, m.Input+m.Output
 		if m.Input == 0 {
 			step.Written = r.Tokens(written)
 			step.Tokens = r.size + step.Written
 		}
-		r.size, r.planning = step.Tokens+step.Added, m.Agent == "plan"
+		r.size = step.Tokens + step.Added
 		steps = append(steps, step)
 	}
 	ending := session.Step{ID: m.ID + "/error", Line: step.Line, Time: step.Time, Kind: session.Interrupt}

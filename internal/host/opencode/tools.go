@@ -8,6 +8,7 @@ import (
 	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/plain"
+	"should-compact/internal/shape"
 	"should-compact/internal/shell"
 	"should-compact/session"
 )
@@ -59,7 +60,7 @@ func callOf(tool toolUse) session.Call {
 		call.Action, call.Target = session.Edit, file
 	case "patch", "apply_patch":
 		call.Action = session.Edit
-		if files := patchedFiles(p.PatchText); files != nil {
+		if files := shape.PatchedFiles(p.PatchText); files != nil {
 			call.Target, call.Files = files[0], files[1:]
 		}
 	case "write":
@@ -98,7 +99,7 @@ func callOf(tool toolUse) session.Call {
 	case host.AssessTool, host.RecallTool, host.FetchTool, host.PinTool, host.PruneTool:
 		call.Action = session.Own
 	default:
-		call.Outward = host.ActsOutward(tool.Name)
+		call.Outward = shape.ActsOutward(tool.Name)
 	}
 	if call.Changes() && strings.Contains(strings.ReplaceAll(call.Target, `\`, "/"), "opencode/plans/") {
 		call.Action = session.DraftPlan
@@ -116,7 +117,7 @@ func callOf(tool toolUse) session.Call {
 func outcomeOf(tool toolUse) (outcome session.Outcome, said string) {
 	lower := strings.ToLower(tool.Output[:min(len(tool.Output), 200)])
 	switch {
-	case tool.Status == "completed" && tool.Exit == 0:
+	case tool.Status == "completed" && tool.Exit == 0 && !tool.Failed:
 		return session.Done, ""
 	case tool.Status == "completed":
 		return session.Failed, ""
@@ -134,24 +135,13 @@ func outcomeOf(tool toolUse) (outcome session.Outcome, said string) {
 	return session.Failed, ""
 }
 
-// patchedFiles returns every file that a patch adds, changes, moves to or deletes.
-func patchedFiles(patch string) (files []string) {
-	for line := range strings.Lines(patch) {
-		for _, lead := range [...]string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "} {
-			if file, found := strings.CutPrefix(line, lead); found {
-				files = append(files, strings.TrimSpace(file))
-			}
-		}
-	}
-	return files
-}
-
 // addContents fills in the text that a call read, wrote or loaded.
 func addContents(call *session.Call, tool toolUse, step *session.Step) {
 	switch p := parametersOf(tool); {
 	case call.Outcome != session.Done: // it has none
 	case call.Action == session.Read:
 		call.Content, call.FirstLine = host.NumberedLines(tool.Output)
+		step.Attachments = append(step.Attachments, rulesAfter(tool.Output)...)
 	case call.Action == session.Write:
 		call.Content, call.FirstLine = p.Content, 1
 	case call.Action == session.Delegate:
@@ -162,4 +152,20 @@ func addContents(call *session.Call, tool toolUse, step *session.Step) {
 		skill := session.Attachment{Kind: session.Instructions, Name: cmp.Or(p.Name, tool.Name), Text: tool.Output}
 		step.Attachments = append(step.Attachments, skill)
 	}
+}
+
+// rulesAfter returns the folders' instructions that the host has added to a read, after the file's numbered lines.
+func rulesAfter(output string) (rules []session.Attachment) {
+	reminder := strings.TrimSpace(output[len(host.WithoutReminder(output)):])
+	reminder = strings.TrimSuffix(reminder, "</"+host.ReminderTag+">")
+	return rulesIn(reminder)
+}
+
+// rulesIn parts a text of the host's into the files of instructions that it quotes.
+func rulesIn(text string) (rules []session.Attachment) {
+	for _, file := range strings.Split("\n"+text, "\nInstructions from: ")[1:] {
+		path, instructions, _ := strings.Cut(file, "\n")
+		rules = append(rules, session.Attachment{Kind: session.FolderRules, Name: path, Text: instructions})
+	}
+	return rules
 }

@@ -10,6 +10,7 @@ export interface Block {
   type: string;
   id?: string;
   text?: string;
+  arguments?: unknown;
   thinking?: string;
   thinkingSignature?: string;
 }
@@ -20,6 +21,8 @@ export interface Message {
   content?: string | Block[];
   toolCallId?: string;
   stopReason?: string;
+  command?: string;
+  output?: string;
   timestamp?: number;
 }
 
@@ -28,7 +31,19 @@ export interface Entry {
   id: string;
   message?: Message;
   customType?: string;
-  data?: Routed;
+  content?: Message["content"];
+  timestamp?: string;
+  firstKeptEntryId?: string | null;
+  data?: Routed & { masks?: Mask[] };
+}
+
+/** What a request has in place of an entry's message: another, none, or with `lifted` the same again. */
+export interface Mask {
+  targetId?: string;
+  replacement?: Message | null;
+  lifted?: boolean;
+  /** The digest of the result that the replacement is the stub of. */
+  archived?: string;
 }
 
 /** What the extension stores of a change of model. It is empty once that has been undone. */
@@ -43,7 +58,7 @@ export interface Context {
   signal?: AbortSignal;
   model?: Model;
   ui: {
-    notify(text: string, level: "info"): void;
+    notify(text: string, level: "info" | "warning"): void;
     setStatus(key: string, text: string): void;
     getEditorText(): string;
   };
@@ -64,19 +79,19 @@ export interface Context {
   };
   isIdle(): boolean;
   hasPendingMessages(): boolean;
-  getContextUsage(): { tokens: number | null } | undefined;
+  getContextUsage(): { tokens: number | null; contextWindow: number } | undefined;
   compact(options: { customInstructions: string; onComplete(): void; onError(): void }): void;
 }
 
 export interface Events {
-  session_start: object;
+  session_start: { reason: string };
   session_tree: object;
   session_shutdown: object;
   input: { text: string; streamingBehavior?: string };
   agent_start: object;
   turn_start: object;
   context: { messages: Message[] };
-  tool_result: { toolCallId: string; parentToolCallId?: string; content: Block[] };
+  context_with_system: { messages: Message[] };
   turn_end: { entries: object[]; toolResults: Message[]; outcome: string };
   agent_settled: { aborted: boolean };
   session_before_compact: {
@@ -117,7 +132,7 @@ export interface Pi {
     message: { customType: string; content: string; display: boolean },
     options: { triggerTurn: false },
   ): void;
-  appendEntry(type: string, data: Routed): void;
+  appendEntry(type: string, data: Entry["data"]): void;
   getSettings(): { compaction?: Compaction & { modelOverrides?: Record<string, Compaction> } };
   setModel(model: Model): Promise<boolean>;
   getThinkingLevel(): string;

@@ -46,14 +46,30 @@ type message struct {
 	ErrorMessage string `json:"errorMessage"`
 
 	// These are a result's.
+	ToolName   string         `json:"toolName"`
 	ToolCallID string         `json:"toolCallId"`
 	IsError    bool           `json:"isError"`
 	Details    jsontext.Value `json:"details"`
+	// NestedCalls are those that a script has made.
+	NestedCalls struct {
+		Calls []nestedCall `json:"calls"`
+	} `json:"nestedCalls"`
 
 	// These are for a command that the user ran with "!".
 	Command            string `json:"command"`
 	Output             string `json:"output"`
 	ExcludeFromContext bool   `json:"excludeFromContext"`
+	ExitCode           int    `json:"exitCode"`
+	Cancelled          bool   `json:"cancelled"`
+	Truncated          bool   `json:"truncated"`
+	FullOutputPath     string `json:"fullOutputPath"`
+}
+
+type nestedCall struct {
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	Status    string         `json:"status"`
+	Error     string         `json:"error"`
 }
 
 type usage struct {

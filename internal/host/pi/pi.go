@@ -30,7 +30,7 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 	return host.Settings{
 		Dir: dir, InstalledIn: found.place, Observe: found.observes, Reserve: usualReserve,
 		AutoCompactOff: func() bool { return setting(p, dir, "compaction", "enabled") == "false" },
-		Abilities:      host.Abilities{CallsOff: true, AddsMessages: true, HidesResults: true},
+		Abilities:      host.Abilities{CallsOff: true, AddsMessages: true, HidesResults: true, MasksRequests: true},
 	}
 }
 

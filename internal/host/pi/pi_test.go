@@ -105,7 +105,7 @@ func TestToolsAreDescribedInNoHostsTerms(t *testing.T) {
 		failed    bool
 		want      session.Call
 	}{
-		{"read", tt.Object{"path": "@./a.go"}, "x\n", false, session.Call{Action: session.Read, Target: "/shop/a.go", Outcome: session.Done, Content: "x\n", FirstLine: 1}},
+		{"read", tt.Object{"path": "@types/./a.go"}, "x\n", false, session.Call{Action: session.Read, Target: "/shop/@types/a.go", Outcome: session.Done, Content: "x\n", FirstLine: 1}},
 		{"read", tt.Object{"path": "/a.go", "offset": 3}, "x\n\n[2 more lines in file. Use offset=4 to continue.]", false, session.Call{Action: session.Read, Target: "/a.go", Outcome: session.Done, Content: "x\n", FirstLine: 3, Partial: true}},
 		{"edit", tt.Object{"path": "a.go", "edits": edits}, "", false, session.Call{Action: session.Edit, Target: "/shop/a.go", Outcome: session.Done, Replacements: []session.Replacement{{Old: "a", New: "b"}}}},
 		{"edit", tt.Object{"path": "a.go", "edits": edits}, "Could not find it", true, session.Call{Action: session.Edit, Target: "/shop/a.go", Outcome: session.Failed}},

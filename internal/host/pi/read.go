@@ -53,8 +53,8 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 	if err != nil {
 		return nil, readError(path, err)
 	}
-	left.flush()
-	standing.flush()
+	left.end()
+	standing.end()
 	return standing.gaps(), nil
 }
 
@@ -109,7 +109,7 @@ func tailIn(lines [][]byte, dir string, options host.ReadOptions) (tail session.
 			steps.add(line, index-len(lines))
 		}
 	}
-	steps.flush()
+	steps.end()
 	tail.Gaps = steps.gaps()
 	// A size that is only estimated has to be summed from the start.
 	return tail, complete && !steps.estimated

@@ -2,6 +2,7 @@ package pi
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/plain"
+	"should-compact/internal/shape"
 	"should-compact/session"
 )
 
@@ -27,6 +29,9 @@ type assembler struct {
 	// open is the latest step, to which results and attachments can still be added.
 	open    *session.Step
 	callIDs host.IDs
+	shapes  shape.Reader
+	// compaction is one that was made while the open step's calls ran, and so follows their results.
+	compaction *session.Step
 	// inTurn is set while the agent has more to do, so that a message from the user steers it.
 	inTurn bool
 	// mayStartTurn is an extension's message that came between turns. It is a request if the agent answers it.
@@ -48,7 +53,7 @@ func (a *assembler) gaps() []string {
 
 // rewindTo notes that the next entry takes the place of those from a line on.
 func (a *assembler) rewindTo(line int) {
-	a.flush()
+	a.end()
 	a.rewinds, a.inTurn = line, false
 }
 
@@ -63,29 +68,70 @@ func (a *assembler) add(data []byte, line int) {
 	}
 	when, _ := time.Parse(time.RFC3339, e.Timestamp) // a step without a time is still a step
 	step := session.Step{ID: e.ID, Line: line, Time: when, Dir: a.dir}
-	switch cmp.Or(e.Message.Role, e.Type) {
+	kind := cmp.Or(e.Message.Role, e.Type)
+	if kind == "user" || kind == "assistant" || kind == "compaction" {
+		a.beginCompaction()
+	}
+	switch kind {
 	case "user":
 		a.addPrompt(e.Message, step)
 	case "assistant":
 		a.addReply(e.Message, step)
 	case "toolResult":
-		a.addResult(e.Message)
+		a.addResult(e.Message, step)
 	case "bashExecution":
 		if !e.Message.ExcludeFromContext {
-			text := "$ " + e.Message.Command + "\n" + e.Message.Output
+			text := usersCommand(e.Message)
 			a.attach(session.Attachment{Kind: session.Report, Name: "the user's shell", Text: text}, step)
 		}
 	case "branch_summary":
 		const name = "a model's summary of a branch that the user left"
 		a.attach(session.Attachment{Kind: session.Report, Name: name, Text: e.Summary}, step)
 	case "custom_message", "custom", "hookMessage":
-		a.addExtensionMessage(e, step)
+		a.addExtensionMessage(e, data, step)
 	case "compaction":
 		step.Kind, step.Text, step.Tokens = session.Compaction, e.Summary, e.TokensBefore
 		step.Checkpoint = strings.HasPrefix(e.Summary, host.CheckpointStart)
-		a.begin(step)
-		a.size = a.Tokens(len(e.Summary))
+		a.compaction = &step
+		if a.open == nil || !slices.ContainsFunc(a.open.Calls, isOpen) {
+			a.beginCompaction()
+		}
+	case "session", "system", "model_change", "thinking_level_change", "context_edit", "label", "session_info", "usage":
+		// These are no part of the conversation.
+	default:
+		text := "[An entry of the type “" + plain.Line(kind, 40) + "” is here, which should-compact cannot read.]"
+		a.attach(session.Attachment{Kind: session.Note, Text: text}, step)
 	}
+}
+
+func (a *assembler) beginCompaction() {
+	if step := a.compaction; step != nil {
+		a.compaction = nil
+		a.begin(*step)
+		a.size = a.Tokens(len(step.Text))
+	}
+}
+
+// end emits the steps that are still held.
+func (a *assembler) end() {
+	a.beginCompaction()
+	a.flush()
+}
+
+// usersCommand returns what the model was told of a command that the user ran.
+func usersCommand(m message) string {
+	text := "$ " + m.Command + "\n" + strings.TrimSuffix(m.Output, "\n")
+	if m.Cancelled {
+		text += "\n[It was cancelled.]"
+	} else if m.ExitCode != 0 {
+		text += fmt.Sprintf("\n[It failed, with exit code %d.]", m.ExitCode)
+	}
+	if m.Truncated && m.FullOutputPath != "" {
+		text += "\n[That is a part of its output. All of it is in " + m.FullOutputPath + "]"
+	} else if m.Truncated {
+		text += "\n[That is a part of its output.]"
+	}
+	return text
 }
 
 // begin emits the open step, and opens another.
@@ -158,12 +204,18 @@ func skillIn(prompt string) (skill session.Attachment, typed string) {
 	return skill, strings.TrimSpace("/skill:" + skill.Name + " " + strings.TrimSpace(arguments))
 }
 
-func (a *assembler) addExtensionMessage(e entry, step session.Step) {
+func (a *assembler) addExtensionMessage(e entry, record []byte, step session.Step) {
 	text, _ := slices.Concat(e.Content, e.Message.Content).text()
+	ended := a.shapes.Ended(string(record), text)
+	for _, id := range ended {
+		a.begin(session.Step{Kind: session.Notice, ID: e.ID + "/" + id, Line: step.Line, Time: step.Time, Text: id})
+	}
 	switch {
 	case text == "": // it is an extension's own state
 	case e.CustomType == install.Product: // a checkpoint after a summary, which is built afresh each time
 		a.grow(a.Tokens(len(text)))
+	case ended != nil, shape.IsReport(e.CustomType) && a.inTurn:
+		a.attach(session.Attachment{Kind: session.Report, Name: e.CustomType, Text: text}, step)
 	case a.inTurn || a.mayStartTurn != nil || a.open != nil && a.open.Kind == session.Prompt:
 		a.attach(session.Attachment{Kind: session.Note, Text: text}, step)
 	default:
@@ -194,7 +246,7 @@ func (a *assembler) addReply(m message, step session.Step) {
 
 func (a *assembler) replyOf(m message, step session.Step) session.Step {
 	step.Text, _ = m.Content.text()
-	step.Model = m.Provider + "/" + m.Model
+	step.Model, step.CutOff = m.Provider+"/"+m.Model, m.StopReason == "length"
 	written := len(step.Text)
 	for _, b := range m.Content {
 		if b.Type == "toolCall" {
@@ -227,18 +279,22 @@ func isOverflow(errorMessage string) bool {
 		slices.ContainsFunc(overflowPhrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 }
 
-func (a *assembler) addResult(m message) {
-	if a.open == nil {
-		return
-	}
+func (a *assembler) addResult(m message, place session.Step) {
 	awaits := func(call session.Call) bool { return call.HostID() == m.ToolCallID && isOpen(call) }
-	at := slices.IndexFunc(a.open.Calls, awaits)
-	if at < 0 {
+	if a.open == nil || !slices.ContainsFunc(a.open.Calls, awaits) {
+		text, _ := m.Content.text()
+		a.attach(session.Attachment{Kind: session.Report, Name: "a late result of " + m.ToolName, Text: text}, place)
 		return
 	}
+	at := slices.IndexFunc(a.open.Calls, awaits)
 	call := &a.open.Calls[at]
 	images := finish(call, m)
 	a.grow(a.Tokens(len(call.Output)) + images*imageTokens)
+	if made := m.NestedCalls.Calls; made != nil && call.Action == session.Other {
+		a.open.Calls = slices.Insert(a.open.Calls, at+1, a.callsIn(call, made)...)
+		return
+	}
+	a.recognise(call, m.Details)
 	if a.Contents {
 		addContents(call, a.open)
 	}

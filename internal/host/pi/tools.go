@@ -9,6 +9,7 @@ import (
 
 	"should-compact/internal/host"
 	"should-compact/internal/install"
+	"should-compact/internal/shape"
 	"should-compact/internal/shell"
 	"should-compact/session"
 )
@@ -21,15 +22,6 @@ type arguments struct {
 	Command string  `json:"command"`
 	Pattern string  `json:"pattern"`
 	Content string  `json:"content"`
-	Edits   []edit  `json:"edits"`
-	// Older versions take one edit, beside the path.
-	OldText string `json:"oldText"`
-	NewText string `json:"newText"`
-}
-
-type edit struct {
-	OldText string `json:"oldText"`
-	NewText string `json:"newText"`
 }
 
 func argumentsOf(input string) (args arguments) {
@@ -59,14 +51,13 @@ func callOf(b block, dir string) session.Call {
 	case host.AssessTool, host.RecallTool, host.FetchTool, host.PinTool, host.PruneTool:
 		call.Action = session.Own
 	default:
-		call.Outward = host.ActsOutward(b.Name)
+		call.Outward = shape.ActsOutward(b.Name)
 	}
 	return call
 }
 
 // resolve gives one name to a file that the model calls now by a relative path, and now by a full one.
 func resolve(file, dir string) string {
-	file = strings.TrimPrefix(file, "@")
 	hasDrive := func(name string) bool { return len(name) > 1 && name[1] == ':' }
 	if hasDrive(dir) {
 		file, dir = strings.ReplaceAll(file, `\`, "/"), strings.ReplaceAll(dir, `\`, "/")
@@ -118,28 +109,51 @@ func addContents(call *session.Call, step *session.Step) {
 			session.Attachment{Kind: session.Instructions, Name: name, Text: call.Output})
 	case call.Action == session.Read:
 		call.Content, call.FirstLine = shownText(call.Output), max(int(args.Offset), 1)
-	case call.Action == session.Write:
+	case call.Tool == "write":
 		call.Content, call.FirstLine = args.Content, 1
-	case call.Action == session.Edit:
-		for _, e := range append(args.Edits, edit{args.OldText, args.NewText}) {
-			if cmp.Or(e.OldText, e.NewText) != "" {
-				call.Replacements = append(call.Replacements, session.Replacement{Old: e.OldText, New: e.NewText})
-			}
+	case call.Tool == "edit":
+		call.Replacements = shape.Replacements(call.Input)
+	}
+}
+
+// recognise sorts a call of an extension's tool, by its shape.
+func (a *assembler) recognise(call *session.Call, details []byte) {
+	if call.Action != session.Other {
+		return
+	}
+	a.shapes.Recognise(call, details)
+	if call.Changes() {
+		call.Target = resolve(call.Target, a.dir)
+		for i := range call.Files {
+			call.Files[i] = resolve(call.Files[i], a.dir)
 		}
 	}
+}
+
+// callsIn returns the calls that a script has made.
+func (a *assembler) callsIn(script *session.Call, made []nestedCall) []session.Call {
+	outcomes := map[string]session.Outcome{"ok": session.Done, "error": session.Failed}
+	var calls []session.Call
+	for _, nested := range made {
+		call := callOf(block{Name: nested.Name, Arguments: nested.Arguments}, a.dir)
+		call.Outcome, call.Output = cmp.Or(outcomes[nested.Status], session.Cancelled), nested.Error
+		a.recognise(&call, nil)
+		calls = append(calls, call)
+	}
+	return shape.InScript(script, calls)
 }
 
 // ReadOutput implements [host.OutputReader].
 func (Host) ReadOutput(sent []byte) (session.Call, error) {
 	var event struct {
 		message
-		ToolName string         `json:"toolName"`
-		Input    jsontext.Value `json:"input"`
+		Input jsontext.Value `json:"input"`
 	}
 	if err := decode(sent, &event); err != nil {
 		return session.Call{}, err
 	}
 	call := callOf(block{ID: event.ToolCallID, Name: event.ToolName, Arguments: event.Input}, "")
 	finish(&call, event.message)
+	new(assembler).recognise(&call, event.Details)
 	return call, nil
 }

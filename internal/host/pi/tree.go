@@ -37,9 +37,7 @@ func (t *tree) add(line []byte) {
 		return
 	}
 	t.last = len(t.parents) - 1
-	if edit, found := contextEditIn(line, t.last); found {
-		t.edits = append(t.edits, edit)
-	}
+	t.edits = append(t.edits, contextEditsIn(line, t.last)...)
 	if id != "" {
 		t.indexOf[id] = t.last
 	}

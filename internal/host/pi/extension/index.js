@@ -1,12 +1,14 @@
 // Relays pi's events to should-compact. Every rule is in the binary. If that is
 // missing, slow or failing, there are no actions, and pi goes on as it would have.
 import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
-import { firstUnread, thinkingIn, withResultsHidden } from "./messages.js";
+import { compare, digestOf, masksType, newMask } from "./masks.js";
+import { argumentsOf, firstUnread, lastAnswer, thinkingIn, withResultsHidden } from "./messages.js";
 import { first, modelNamed, nameOf, product, Relay, run } from "./relay.js";
 
-/** @import { Context, Entry, Pi } from "../client.d.ts" */
+/** @import { Context, Entry, Mask, Message, Pi } from "../client.d.ts" */
 
 const noAnswer = `${binary} did not answer. Run \`should-compact doctor\`.`;
+const tooOld = `${product} needs pi 0.99.1 or later, so it does nothing here.`;
 
 /** @param {Pi} pi */
 export default function (pi) {
@@ -18,6 +20,12 @@ export default function (pi) {
     asker.loaded = true;
   });
 
+  pi.on("session_shutdown", async () => stopAnswering());
+  if (!pi.getSettings) {
+    pi.on("session_start", async (e, ctx) => e.reason === "startup" && ctx.ui.notify(tooOld, "warning"));
+    return;
+  }
+
   const relay = new Relay(pi);
   pi.on("session_start", async (_, ctx) => {
     const forked = ctx.sessionManager.getHeader()?.parentSession;
@@ -26,7 +34,6 @@ export default function (pi) {
     await Promise.all([relay.send(ctx, { type: "start", name }), offerTools(pi, relay, ctx)]);
   });
   pi.on("session_shutdown", async () => {
-    stopAnswering();
     relay.moveOn();
     relay.closed.abort();
   });
@@ -42,7 +49,7 @@ export default function (pi) {
   });
   followRuns(pi, relay);
   answerCompactions(pi, relay);
-  shrinkResults(pi, relay);
+  shapeRequests(pi, relay);
   offerCommands(pi, relay);
 }
 
@@ -103,7 +110,10 @@ function answerCompactions(pi, relay) {
     const actions = await relay.send(ctx, { type: "compacting", name: trigger, text: instructions }, compactionTimeout);
     const conversation = first(actions, "conversation");
     if (!conversation?.text) return undefined;
-    const kept = trigger === "auto" ? firstUnread(ctx.sessionManager.getBranch(), conversation.hand_back) : null;
+    const branch = ctx.sessionManager.getBranch();
+    // The terminal shows only what is kept, and the user may be reading the answer.
+    const onScreen = relay.request?.idle ? lastAnswer(branch) : null;
+    const kept = trigger === "auto" ? firstUnread(branch, conversation.hand_back) : onScreen;
     return { summary: conversation.text, firstKeptEntryId: kept, details: { by: product } };
   }
 
@@ -144,7 +154,7 @@ function answerCompactions(pi, relay) {
   pi.on("session_before_compact", async (e, ctx) => {
     const compaction = await askForCheckpoint(ctx, e.reason === "manual" ? "manual" : "auto", e.customInstructions);
     if (compaction) return { compaction: { ...compaction, tokensBefore: e.preparation.tokensBefore } };
-    return relay.optional ? { cancel: true } : undefined;
+    return relay.request?.optional ? { cancel: true } : undefined;
   });
   pi.on("session_compact", async (_, ctx) => report(ctx));
   pi.on("session_tree", async () => {
@@ -157,21 +167,45 @@ function answerCompactions(pi, relay) {
 }
 
 /**
- * Archives large results as they arrive, and hides pruned ones from each request.
+ * Records what other extensions have masked, archives large results, and hides pruned ones. The session
+ * keeps every result, so that it is archived only as the model would have got it.
  * @param {Pi} pi
  * @param {Relay} relay
  */
-function shrinkResults(pi, relay) {
-  pi.on("tool_result", async (e, ctx) => {
-    // A result that another tool has asked for goes to that tool, and not to the model.
-    if (!relay.wanted.includes("output") || e.parentToolCallId) return undefined;
-    const text = first(await relay.send(ctx, { type: "output", input: e }), "replace")?.results?.[e.toolCallId];
-    return text ? { content: [{ type: "text", text }] } : undefined;
-  });
-  pi.on("context", async ({ messages }, ctx) => {
-    if (!relay.wanted.includes("step")) return undefined;
+function shapeRequests(pi, relay) {
+  /**
+   * Returns the mask that puts a result's stub in its place, if it has been archived or now is.
+   * @param {Context} ctx
+   * @param {ReturnType<typeof compare>[number]} entry
+   * @param {Message[]} request
+   * @returns {Promise<Mask | undefined>}
+   */
+  async function archive(ctx, { id, sent, recorded }, request) {
+    if (sent?.role !== "toolResult") return undefined;
+    if (recorded?.archived && recorded.archived === digestOf(sent)) return recorded;
+    const isNew = request.indexOf(sent) > request.findLastIndex((message) => message.role === "assistant");
+    if (!relay.wanted.includes("output") || !(isNew || recorded?.archived)) return undefined;
+    const input = { ...sent, input: argumentsOf(request, sent) };
+    const text = first(await relay.send(ctx, { type: "output", input }), "replace")?.results?.[sent.toolCallId ?? ""];
+    if (!text) return undefined;
+    const replacement = { role: sent.role, content: [{ type: "text", text }] };
+    return { targetId: id, replacement, archived: digestOf(sent) };
+  }
+
+  // This comes after every extension's `context` handler.
+  pi.on("context_with_system", async (e, ctx) => {
+    let messages = e.messages;
+    const masks = [];
+    for (const entry of compare(ctx.sessionManager.getBranch(), e.messages)) {
+      const stub = await archive(ctx, entry, e.messages);
+      const mask = stub ?? newMask(entry);
+      if (mask && mask !== entry.recorded) masks.push(mask);
+      if (stub) messages = messages.map((m) => (m === entry.sent ? { ...m, ...stub.replacement } : m));
+    }
+    if (masks.length > 0) pi.appendEntry(masksType, { masks });
+    if (!relay.wanted.includes("step")) return { messages };
     const replace = first(await relay.send(ctx, { type: "step", ...thinkingIn(messages) }), "replace");
-    return replace && { messages: withResultsHidden(messages, replace) };
+    return { messages: replace ? withResultsHidden(messages, replace) : messages };
   });
 }
 

@@ -73,3 +73,20 @@ export function withResultsHidden(messages, { results = {}, drop = [] }) {
     return kept.length < blocksOf(message).length ? { ...message, content: kept } : message;
   });
 }
+
+/**
+ * Returns the ID of the reply that a branch ends with, if that is an answer, or null.
+ * @param {Entry[]} branch
+ */
+export function lastAnswer(branch) {
+  const last = branch.findLast(({ message }) => message?.role === "assistant" || message?.role === "user");
+  return last?.message?.stopReason === "stop" ? last.id : null;
+}
+
+/**
+ * Returns the arguments of the call that a result answers.
+ * @param {Message[]} messages
+ * @param {Message} result
+ */
+export const argumentsOf = (messages, result) =>
+  messages.flatMap(blocksOf).findLast((block) => block.id === result.toolCallId)?.arguments;

@@ -53,8 +53,8 @@ export class Relay {
   turn = crypto.randomUUID();
   /** Set while pi shows a dialog. */
   dialogOpen = false;
-  /** Set while a compaction that we have started is better called off than answered with a summary. */
-  optional = false;
+  /** The compaction that we have started between two runs, until it is over. */
+  request = /** @type {{ idle?: boolean, optional?: boolean } | undefined} */ (undefined);
   timer = /** @type {NodeJS.Timeout | undefined} */ (undefined);
   /** Ends the calls to models when the session does. */
   closed = new AbortController();
@@ -85,7 +85,8 @@ export class Relay {
    */
   describe(ctx) {
     const model = nameOf(ctx.model);
-    const window = ctx.model?.contextWindow ?? 0;
+    // A virtual model has none of its own, and takes that of the model which last answered.
+    const window = ctx.model?.contextWindow || (ctx.getContextUsage()?.contextWindow ?? 0);
     const { compaction } = this.pi.getSettings();
     const reserve = compaction?.modelOverrides?.[model]?.reserveTokens ?? compaction?.reserveTokens ?? usualReserve;
     return {
@@ -176,11 +177,11 @@ export class Relay {
       await this.send(ctx, { type: "declined" });
       return;
     }
-    this.optional = Boolean(action.optional);
+    this.request = action;
     const compacted = await new Promise((resolve) =>
       ctx.compact({ customInstructions: action.text, onComplete: () => resolve(true), onError: () => resolve(false) }),
     );
-    this.optional = false;
+    this.request = undefined;
     if (!compacted) await this.send(ctx, { type: "declined", name: "failed" });
   }
 

@@ -90,12 +90,12 @@ export function windowOf({ context, input }) {
 /** @param {Stored} message */
 const idOf = (message) => (message.info ?? message).id ?? "";
 
-/** An attached image would make an event very large. @param {Stored} message */
-const withoutFiles = (message) => ({
-  ...message,
-  files: undefined,
-  parts: message.parts?.filter((p) => p.type !== "file"),
-});
+/** The data of an attached file would make an event very large. @param {Stored} message @returns {Stored} */
+const withoutFiles = (message) =>
+  JSON.parse(JSON.stringify(message, (key, value) => (key === "data" || isDataURL(key, value) ? undefined : value)));
+
+/** @type {(key: string, value: unknown) => boolean} */
+const isDataURL = (key, value) => key !== "text" && typeof value === "string" && value.startsWith("data:");
 
 /** @param {Stored} message */
 const isSpoken = (message) => ["user", "compaction"].includes(message.info?.role ?? message.type ?? "");
