@@ -47,6 +47,10 @@ linters:
             - { pkg: should-compact/hooks, desc: a way in is called by the command line }
             - { pkg: should-compact/internal/relay, desc: a way in is called by the command line }
             - { pkg: should-compact/internal/mcp, desc: a way in is called by the command line }
+        state-machine:
+          files: ["**/internal/compaction/*.go", "!$test"]
+          list-mode: strict
+          allow: [cmp, slices, time, should-compact/internal/inventory]
         pure:
           files: ["**/{session,signals,seam}/*.go", "!$test"]
           list-mode: strict

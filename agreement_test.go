@@ -10,6 +10,7 @@ import (
 
 	"should-compact/internal/cli"
 	"should-compact/internal/process"
+	"should-compact/internal/protocol"
 	tt "should-compact/internal/transcripttest"
 )
 
@@ -61,7 +62,7 @@ func (u user) hookPasses(path string) bool {
 }
 
 func (u user) pluginStarts(path string) bool {
-	event := tt.Object{"protocol": 1, "host": "claude", "type": "result", "can": []string{"start"}, "session": "s1", "transcript": path}
+	event := tt.Object{"protocol": 1, "revision": protocol.Revision, "host": "claude", "type": "result", "session": "s1", "transcript": path}
 	return strings.Contains(u.run(event, "relay"), `"type": "compact"`)
 }
 
@@ -92,7 +93,7 @@ func TestEveryWayInReachesTheSameDecision(t *testing.T) {
 			answers["armed hook"] = u.hookPasses(path)
 
 			u = newUser(t, "--host", "opencode")
-			event := tt.Object{"protocol": 1, "host": "opencode", "type": "step", "session": "ses_1", "messages": json.RawMessage(tt.AsOpenCode(story))}
+			event := tt.Object{"protocol": 1, "revision": protocol.Revision, "host": "opencode", "type": "step", "session": "ses_1", "messages": json.RawMessage(tt.AsOpenCode(story))}
 			u.run(event, "relay")
 			answers["OpenCode's status"], _ = u.status("--session", "ses_1")
 			answers["OpenCode's replay"] = u.replayCompacts(tt.Recorders["opencode"](t, story))
@@ -102,7 +103,7 @@ func TestEveryWayInReachesTheSameDecision(t *testing.T) {
 			u, path = newUser(t, "--host", "pi"), tt.Recorders["pi"](t, story)
 			answers["pi's status"], _ = u.status("--transcript", path)
 			answers["pi's replay"] = u.replayCompacts(path)
-			event = tt.Object{"protocol": 1, "host": "pi", "type": "result", "can": []string{"start", "replace"}, "session": "pi-1", "transcript": path}
+			event = tt.Object{"protocol": 1, "revision": protocol.Revision, "host": "pi", "type": "result", "session": "pi-1", "transcript": path}
 			answers["pi's extension"] = strings.Contains(u.run(event, "relay"), `"type": "compact"`)
 
 			for who, compacts := range answers {

@@ -58,18 +58,18 @@ func TestALargeResultComesBackWhole(t *testing.T) {
 	}
 	h.transcript.Bash("go test", stub)
 	for _, id := range []string{archive.IDIn(stub), "t9"} {
-		if got, err := h.session().Search().Fetch(id); got != log {
+		if got, err := h.session().Fetch(id); got != log {
 			t.Errorf("%s came back as %d bytes: %v", id, len(got), err)
 		}
 	}
 	if got, _ := archive.Lines(log, "301-301"); got != "--- FAIL: TestBuriedDeep\n" {
 		t.Errorf("line 301 is %q", got)
 	}
-	if bundle, _ := h.session().Search().Recall("450", 500, false); !strings.Contains(bundle.String(), "step 450 of") {
+	if bundle, _ := h.session().Recall("450", 500, false); !strings.Contains(bundle.String(), "step 450 of") {
 		t.Errorf("recall does not see into the archive: %s", bundle)
 	}
 	stranger := &host{t, h.env, "s2", filepath.Join(filepath.Dir(h.path), "s2.jsonl"), editing(50_000)}
-	if _, err := stranger.session().Search().Fetch(archive.IDIn(stub)); err == nil {
+	if _, err := stranger.session().Fetch(archive.IDIn(stub)); err == nil {
 		t.Error("another session got the result")
 	}
 }

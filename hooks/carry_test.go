@@ -25,7 +25,7 @@ func (h *host) session() *engine.Session {
 
 func (h *host) pin(text string) {
 	h.Helper()
-	if _, err := h.session().Facts().Pin(text); err != nil {
+	if _, err := h.session().Pin(text); err != nil {
 		h.Fatal(err)
 	}
 }
@@ -67,13 +67,13 @@ func TestAForkInheritsAndLeavesItsParentAlone(t *testing.T) {
 		parent.pin("late pin")
 		parent.transcript.Prompt("parent only").Say("ok")
 		parent.restores("parent only")
-		before, _ := parent.session().Facts().Log()
+		before, _ := parent.session().Log()
 
 		child.transcript.Prompt("child only").Say("ok")
 		child.send("Stop", nil)
 		child.pin("child pin")
 		child.restores("first rule", "second rule", "early pin", "child only", "child pin", "!late pin", "!parent only")
-		if after, _ := parent.session().Facts().Log(); after != before {
+		if after, _ := parent.session().Log(); after != before {
 			t.Errorf("the parent's log became\n%s", after.Text)
 		}
 		parent.restores("!child")
@@ -87,7 +87,7 @@ func TestARetractedFactIsNotRestored(t *testing.T) {
 	h.pin("deploy on Fridays")
 	h.restores("use tabs", "deploy on Fridays")
 	for _, text := range []string{"Fridays", "use tabs"} {
-		if _, err := h.session().Facts().Retract(text); err != nil {
+		if _, err := h.session().Retract(text); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -150,7 +150,7 @@ func TestTheNarrativeGetsALineWhenTheVerdictChanges(t *testing.T) {
 		advance()
 		h.send("PreCompact", auto)
 	}
-	log, _ := h.session().Facts().Log()
+	log, _ := h.session().Log()
 	_, narrative, _ := strings.Cut(log.Text, "## NARRATIVE\n")
 	if strings.Count(narrative, "\n") != 2 || !strings.Contains(narrative, "8/10 compact (task-complete): the work is committed") {
 		t.Error(log.Text)
@@ -168,12 +168,12 @@ func TestARewindTakesBackItsFactsItsSubagentsAndItsSearchResults(t *testing.T) {
 	delegate(h, "dropped", "")
 	h.pin("always floats")
 	h.restores("use juniper", "1a2b3c4", "kept.go", "dropped.go", "CONSTRAINT: always floats")
-	if found, _ := h.session().Search().Recall("juniper", 500, false); len(found.Excerpts) == 0 {
+	if found, _ := h.session().Recall("juniper", 500, false); len(found.Excerpts) == 0 {
 		t.Error("recall does not find the prompt")
 	}
 	h.transcript.User("use willow", tt.Object{"parentUuid": "u4"}).Say("ok")
 	h.restores("first rule", "use willow", "kept.go", "!juniper", "!1a2b3c4", "!dropped.go", "!floats")
-	if found, _ := h.session().Search().Recall("juniper", 500, false); len(found.Excerpts) > 0 {
+	if found, _ := h.session().Recall("juniper", 500, false); len(found.Excerpts) > 0 {
 		t.Errorf("recall still finds %s", found)
 	}
 	h.pin("always floats")

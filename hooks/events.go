@@ -1,8 +1,6 @@
 package hooks
 
 import (
-	"errors"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -27,19 +25,17 @@ func handlerFor(event claude.Event) func(*engine.Session, Payload) (Reply, error
 	case claude.PostToolBatch:
 		return postToolBatch
 	case claude.PostModelSwitch:
-		return func(s *engine.Session, p Payload) (Reply, error) { return Reply{}, s.Tracker().ModelChanged(p.ToModel) }
+		return func(s *engine.Session, p Payload) (Reply, error) { return Reply{}, s.ModelChanged(p.ToModel) }
 	}
 	return nil
 }
 
 func preCompact(s *engine.Session, payload Payload) (Reply, error) {
-	j, err := s.Gate().Answer(payload.compactRequest())
-	if errors.Is(err, engine.ErrAnswered) {
-		return Reply{}, nil
-	} else if err != nil {
+	j, err := s.AnswerRequest(payload.compactRequest())
+	if j == nil {
 		return Reply{}, err
 	}
-	reply := Reply{Judgement: &j}
+	reply := Reply{Judgement: j}
 	switch {
 	case j.Block:
 		reason := "should-compact: " + j.String() + "; " + j.Decision.Reason
@@ -53,31 +49,31 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 }
 
 func postCompact(s *engine.Session, payload Payload) (Reply, error) {
-	_, err := s.Tracker().Compacted(payload.compactionReport(claude.SessionStart))
+	_, err := s.Compacted(payload.compactionReport(claude.SessionStart))
 	return Reply{}, err
 }
 
 func sessionStart(s *engine.Session, payload Payload) (Reply, error) {
 	switch payload.Source {
 	case "startup":
-		return Reply{}, s.Tracker().Started(engine.Launched)
+		return Reply{}, s.Started(engine.Launched)
 	case "resume":
-		return Reply{}, s.Tracker().Started(engine.Resumed)
+		return Reply{}, s.Started(engine.Resumed)
 	case "fork":
-		return Reply{}, s.Tracker().Started(engine.Forked)
+		return Reply{}, s.Started(engine.Forked)
 	case "compact":
-		restoration, err := s.Tracker().Compacted(payload.compactionReport(claude.PostCompact))
+		restoration, err := s.Compacted(payload.compactionReport(claude.PostCompact))
 		if restoration == "" {
 			return Reply{}, err
 		}
 		return Reply{Output: forEvent(claude.SessionStart, "additionalContext", restoration)}, err
 	}
-	return Reply{}, s.Tracker().Started(engine.Cleared)
+	return Reply{}, s.Started(engine.Cleared)
 }
 
 // stop never blocks.
 func stop(s *engine.Session, payload Payload) (Reply, error) {
-	j, advice, err := s.Tracker().Stopped(payload.turnEnd(), payload.model())
+	j, advice, err := s.Stopped(payload.turnEnd(), payload.model())
 	reply := Reply{Judgement: &j}
 	if advice != "" {
 		reply.Output = tell(advice)
@@ -93,7 +89,7 @@ func postToolUse(s *engine.Session, payload Payload) (Reply, error) {
 		return Reply{}, nil
 	}
 	response := claude.ParseResponse(payload.ToolUseID, payload.ToolName, payload.ToolInput, payload.ToolResponse)
-	stub, err := s.Results().Archive(&response.Call)
+	stub, err := s.Archive(&response.Call)
 	if stub == "" {
 		return Reply{}, err
 	}
@@ -107,7 +103,7 @@ func postToolBatch(s *engine.Session, payload Payload) (Reply, error) {
 			calls = append(calls, call.ID)
 		}
 	}
-	return Reply{}, s.Tracker().StepEnded(payload.PromptID, calls, payload.model())
+	return Reply{}, s.StepEnded(payload.PromptID, calls, payload.model())
 }
 
 // tell returns a reply that shows the user a line which the model does not get.

@@ -22,8 +22,6 @@ type Options struct {
 	// Quick skips the work that a hook cannot afford: checking settings against
 	// their schema, and numbering a transcript's lines from its start.
 	Quick bool
-	// Deprecated: OpenCode has no effect, as the transcript tells which host wrote it.
-	OpenCode bool
 }
 
 // A Judgement is an assessment with the moment that it is of, and any decision made on it.

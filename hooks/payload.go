@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/engine"
 	"should-compact/internal/host/claude"
 	"should-compact/internal/jsonc"
@@ -102,8 +103,9 @@ func (p Payload) compactRequest() engine.CompactRequest {
 
 // compactionReport describes one of the two events that report a compaction.
 func (p Payload) compactionReport(otherEvent claude.Event) engine.CompactionReport {
+	isManual := p.Trigger != "" && engine.Trigger(p.Trigger) != engine.Automatic
 	return engine.CompactionReport{
-		Event: p.Event, OtherEvent: string(otherEvent), Trigger: engine.Trigger(p.Trigger), Summary: p.Summary,
+		Report: compaction.Report{Name: p.Event, Other: string(otherEvent), IsManual: isManual}, Summary: p.Summary,
 	}
 }
 

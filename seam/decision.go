@@ -88,9 +88,7 @@ type Decision struct {
 	Block bool
 	// WouldBlock is set when only the dry run kept the rule from blocking.
 	WouldBlock bool
-	// Deprecated: Spared is the same as WouldBlock.
-	Spared bool
-	Rule   Rule
+	Rule       Rule
 	// Reason explains the rule in a few words.
 	Reason string
 }
@@ -103,7 +101,7 @@ func Decide(m Moment, score int, request CompactRequest) Decision {
 	d := gate(m, score, request)
 	if d.Block && request.DryRun {
 		d.Block = false
-		d.WouldBlock, d.Spared = true, true
+		d.WouldBlock = true
 		d.Reason = "dry run; would have blocked: " + d.Reason
 	}
 	return d

@@ -93,20 +93,6 @@ func MidTurn(m Moment, score, threshold int, conditions Conditions) StartDecisio
 	return conditions.afterCooldown(StartDecision{Compact: true, Rule: Bar, Reason: d.Reason})
 }
 
-// PruningSuffices reports whether hiding results worth saved tokens can take the
-// place of a summary: it must land well under the budget, or the host asks again
-// at once, and save enough to be worth the prompt cache that it costs. An
-// automatic request is only answered so where the gate could have let it through.
-//
-// Deprecated: a compaction is now answered with a checkpoint, and nothing calls this.
-func PruningSuffices(m Moment, saved int, manual bool, since *Progress) bool {
-	goal := m.Limits.Budget
-	if goal == 0 {
-		goal = m.Limits.Wall - armedHeadroom
-	}
-	return m.Size > 0 && m.Size-saved <= goal*3/4 && saved >= m.Size/5 && (manual || m.Size >= goal && since.rested())
-}
-
 func (l Conditions) rulesOut(m Moment) (StartDecision, bool) {
 	switch {
 	case l.Disabled:

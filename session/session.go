@@ -134,11 +134,6 @@ const (
 	Script           // runs code that calls other tools, whose calls follow it
 )
 
-// Ask is an earlier name.
-//
-// Deprecated: use [Question].
-const Ask = Question
-
 // Outcome is how a tool call ended.
 type Outcome uint8
 

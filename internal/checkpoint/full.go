@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"should-compact/internal/host"
+	"should-compact/internal/inventory"
 	"should-compact/internal/tokens"
 )
 
@@ -16,9 +17,9 @@ const fullPreamble = " should-compact copied it from the session's transcript; n
 
 // Full writes the checkpoint that replaces the conversation, in keep tokens at most, and counts what
 // it kept and cut. The text is "" if there is nothing to say, or no room to say it.
-func (r *Record) Full(keep int, options Options) (string, Inventory) {
+func (r *Record) Full(keep int, options Options) (string, inventory.Inventory) {
 	if len(r.entries) == 0 && r.carried.Text == "" {
-		return "", Inventory{}
+		return "", inventory.Inventory{}
 	}
 	bytesPerToken := r.BytesPerToken()
 	p := &page{Options: options, quoter: quoter{r.Live}, record: r}

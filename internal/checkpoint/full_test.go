@@ -7,6 +7,7 @@ import (
 
 	"should-compact/internal/host"
 	"should-compact/internal/host/claude"
+	"should-compact/internal/inventory"
 	"should-compact/internal/redact"
 	"should-compact/internal/sessionlog"
 	tt "should-compact/internal/transcripttest"
@@ -210,13 +211,13 @@ func TestOnlyALiveCheckpointKeepsASecret(t *testing.T) {
 	const password = "Xk7dummy9Qw2zR4v"
 	transcript := tt.New(50_000).Prompt("The staging password is "+password).Bash("psql postgres://deploy:"+password+"@db", "PGPASSWORD="+password).Bash("ls", "")
 	live := readInto(t, &Record{Live: true}, transcript)
-	text, inventory := live.Full(9000, Options{})
+	text, counts := live.Full(9000, Options{})
 	inOrder(t, text, "password is "+password, "deploy:"+password, "PGPASSWORD="+password)
 	inOrder(t, live.Short(10_000, Options{}), "password is "+password)
 	printed, printedInventory := record(t, transcript).Full(9000, Options{})
 	absent(t, printed+fmt.Sprint(live.Lists(nil), live.Lists(nil).Facts()), password)
-	if inventory.Requests != (Tally{Whole: 1}) || printedInventory.Requests != (Tally{Altered: 1}) {
-		t.Errorf("live: %+v; printed: %+v", inventory, printedInventory)
+	if counts.Requests != (inventory.Tally{Whole: 1}) || printedInventory.Requests != (inventory.Tally{Altered: 1}) {
+		t.Errorf("live: %+v; printed: %+v", counts, printedInventory)
 	}
 	// A copy of the session has lost the secret, but the checkpoint that the host stored has not.
 	copied := tt.New(50_000).Prompt("The staging password is "+redact.Mark).Say("Noted.").

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"should-compact/internal/inventory"
 	"should-compact/session"
 )
 
@@ -18,9 +19,9 @@ func TestTheInventoryCountsWhatTheTextHas(t *testing.T) {
 		step.Line = line + 1
 		r.Add(step)
 	}
-	for tokens, want := range map[int]Inventory{
-		50_000: {Requests: Tally{Whole: 2}, Answers: Tally{Whole: 2}},
-		3000:   {Requests: Tally{Whole: 1, Shortened: 1}, Answers: Tally{Whole: 2}},
+	for tokens, want := range map[int]inventory.Inventory{
+		50_000: {Requests: inventory.Tally{Whole: 2}, Answers: inventory.Tally{Whole: 2}},
+		3000:   {Requests: inventory.Tally{Whole: 1, Shortened: 1}, Answers: inventory.Tally{Whole: 2}},
 	} {
 		text, got := r.Full(tokens, Options{})
 		if got != want || strings.Count(text, "left out here") != want.Requests.Shortened {

@@ -23,7 +23,7 @@ func checkpointCommand(p process.Process) *cli.Command {
 			if c.Bool("full") {
 				return printFullCheckpoint(c, p, s)
 			}
-			lists, text, err := s.Checkpoints().Short()
+			lists, text, err := s.ShortCheckpoint()
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ func checkpointCommand(p process.Process) *cli.Command {
 }
 
 func printFullCheckpoint(c *cli.Context, p process.Process, s *engine.Session) error {
-	lists, text, err := s.Checkpoints().Full()
+	lists, text, err := s.FullCheckpoint()
 	switch {
 	case err != nil:
 		return err

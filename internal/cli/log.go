@@ -17,7 +17,7 @@ func logCommand(p process.Process) *cli.Command {
 		Description: examples("should-compact log"),
 		Flags:       sessionFlags(),
 		Action: inSession(p, func(_ *cli.Context, s *engine.Session) error {
-			log, err := s.Facts().Log()
+			log, err := s.Log()
 			fmt.Fprint(p.Stdout, plain.Text(log.Text))
 			return err
 		}),

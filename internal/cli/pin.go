@@ -25,9 +25,9 @@ func pinCommand(p process.Process) *cli.Command {
 			if !c.Args().Present() {
 				return errors.New("give the fact, as in `should-compact pin \"prices are in whole cents\"`")
 			}
-			change, did := s.Facts().Pin, "Pinned in"
+			change, did := s.Pin, "Pinned in"
 			if c.Bool("remove") {
-				change, did = s.Facts().Retract, "Retracted from"
+				change, did = s.Retract, "Retracted from"
 			}
 			fact, err := change(strings.Join(c.Args().Slice(), " "))
 			if err == nil {

@@ -43,7 +43,7 @@ func recallCommand(p process.Process) *cli.Command {
 			if err != nil {
 				return err
 			}
-			bundle, err := s.Search().Recall(query, cmp.Or(budget, mcp.DefaultBudget), c.Bool("project"))
+			bundle, err := s.Recall(query, cmp.Or(budget, mcp.DefaultBudget), c.Bool("project"))
 			switch {
 			case err != nil:
 				return err
@@ -59,7 +59,7 @@ func recallCommand(p process.Process) *cli.Command {
 }
 
 func fetch(c *cli.Context, p process.Process, s *engine.Session, id string) error {
-	content, err := s.Search().Fetch(id)
+	content, err := s.Fetch(id)
 	if err == nil {
 		content, err = archive.Lines(content, c.String("range"))
 	}

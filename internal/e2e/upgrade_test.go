@@ -9,11 +9,8 @@ import (
 	tt "should-compact/internal/transcripttest"
 )
 
-// firstRelease armed the client, and had no checkpoint in place of the summary.
-const firstRelease = "7826b9c"
-
 // fromEachRelease runs a test with the binary of each release.
-func fromEachRelease(t *testing.T, test func(t *testing.T, release, binary string)) {
+func fromEachRelease(t *testing.T, test func(t *testing.T, binary string)) {
 	t.Helper()
 	const variable = "SHOULD_COMPACT_TEST_RELEASES"
 	releases, _ := os.ReadDir(os.Getenv(variable))
@@ -23,7 +20,7 @@ func fromEachRelease(t *testing.T, test func(t *testing.T, release, binary strin
 	t.Parallel()
 	for _, release := range releases {
 		binary := filepath.Join(os.Getenv(variable), release.Name(), "should-compact")
-		t.Run(release.Name(), func(t *testing.T) { test(t, release.Name(), binary) })
+		t.Run(release.Name(), func(t *testing.T) { test(t, binary) })
 	}
 }
 
@@ -40,7 +37,7 @@ func (c *claude) commitAt(size, limit int) []step {
 
 func TestClaudeUpgrades(t *testing.T) { fromEachRelease(t, upgradeClaude) }
 
-func upgradeClaude(t *testing.T, release, old string) {
+func upgradeClaude(t *testing.T, old string) {
 	c := newStockClaude(t, currentClaude)
 	installed := filepath.Join(c.bin, "should-compact")
 	const original = "{\n\t\"theme\": \"dark\",\n\t\"permissions\": {\"allow\": [\"Read\"]}\n}"
@@ -64,19 +61,29 @@ func upgradeClaude(t *testing.T, release, old string) {
 	}
 	report, _ := c.command(installed, "doctor").Output()
 	c.expect(string(report), "is out of date", "run `should-compact install`")
-	for round, summarised := range []bool{release == firstRelease, false} {
-		served := len(c.model.steps)
-		c.model.script(c.commitAt(87_000, 3*(round+1)))
+	// The old plugin gets no actions, so a summary is written, and the user hears why in the first session alone.
+	for _, isTold := range []bool{true, false} {
+		c.model.script(c.read(100_000), c.read(75_000), done)
 		c.start(small, "--continue")
-		c.prompt("Raise three more.")
+		c.prompt("Look again.")
 		c.quit()
-		found := c.model.compactions()
-		if got := found[len(found)-1]; len(found) != round+2 || got.after != served+5 || got.summarised != summarised {
-			t.Fatalf("round %d: %d compactions, the last after step %d of it, summarised: %t", round, len(found), got.after-served, got.summarised)
+		found, transcript := c.model.compactions(), c.run("sh", "-c", "cat ~/.claude/projects/*/*.jsonl")
+		if told := strings.Count(transcript, `"content":"should-compact: the plugin and the program`); !found[len(found)-1].summarised || told != 1 {
+			t.Fatalf("to be told: %t; told %d times; the compactions: %d", isTold, told, len(found))
 		}
 		c.expect(c.model.lastRequest(), "Never round twice.", "staging is called juniper")
-		c.run(installed, "install")
 	}
+	c.run(installed, "install")
+	served := len(c.model.steps)
+	c.model.script(c.commitAt(87_000, 3))
+	c.start(small, "--continue")
+	c.prompt("Raise three more.")
+	c.quit()
+	found := c.model.compactions()
+	if got := found[len(found)-1]; got.after != served+5 || got.summarised {
+		t.Fatalf("%d compactions, the last after step %d, summarised: %t", len(found), got.after-served, got.summarised)
+	}
+	c.expect(c.model.lastRequest(), "Never round twice.", "staging is called juniper")
 	c.expect(c.run(installed, "doctor"), "not needed: the plugin starts compactions")
 
 	c.run(installed, "uninstall")
@@ -88,25 +95,27 @@ func upgradeClaude(t *testing.T, release, old string) {
 	}
 }
 
-func TestOpenCodeKeepsAnOlderPlugin(t *testing.T) { fromEachRelease(t, upgradeOpenCode) }
+func TestOpenCodeUpgrades(t *testing.T) { fromEachRelease(t, upgradeOpenCode) }
 
-func upgradeOpenCode(t *testing.T, release, old string) {
+func upgradeOpenCode(t *testing.T, old string) {
 	bothVersions(t, func(o *openCode) {
 		installed := filepath.Join(o.TempDir(), "should-compact")
 		o.run(o.binary, "uninstall", "--host", "opencode")
 		o.replace(installed, old)
 		o.run(installed, "install", "--host", "opencode")
 		o.replace(installed, o.binary)
-		if release == firstRelease {
-			report, _ := o.command(installed, "doctor").Output()
-			o.expect(string(report), "is out of date")
-		}
+		report, _ := o.command(installed, "doctor").Output()
+		o.expect(string(report), "is out of date")
 		o.model.script(o.commit(125_000), o.shell("ls", 0), done)
 		o.start()
 		o.prompt("Change it, commit, then look around.")
-		o.eventually("the end of the turn", o.model.finished)
-		o.awaitHistory("compact/bar gate")
-		o.expect(o.model.lastRequest(), "Change it, commit, then look around.")
+		o.eventually("the notice", func() bool {
+			_, err := os.Stat(filepath.Join(o.home, ".claude", "should-compact", "plugin-outdated-opencode"))
+			return err == nil && o.model.finished()
+		})
+		if sent := o.model.lastRequest(); len(o.model.compactions()) > 0 || strings.Contains(sent, "get_archived_result") {
+			t.Errorf("the old plugin was served:\n%s", sent)
+		}
 		o.run(installed, "install", "--host", "opencode")
 		o.run(installed, "doctor")
 	})
@@ -116,10 +125,7 @@ func TestDoctorSeesAnOlderBinaryBehindTheMarketplace(t *testing.T) {
 	fromEachRelease(t, diagnoseBehindTheMarketplace)
 }
 
-func diagnoseBehindTheMarketplace(t *testing.T, release, old string) {
-	if release != firstRelease {
-		t.Skip("later binaries can serve the plugin")
-	}
+func diagnoseBehindTheMarketplace(t *testing.T, old string) {
 	c := newStockClaude(t, currentClaude)
 	c.putOnPath(old)
 	c.installFromMarketplace(c.checkout())

@@ -10,18 +10,18 @@ import (
 
 // Archive stores a call's result if the settings and the result allow it, and
 // returns the stub to send in its place, or "".
-func (res Results) Archive(call *session.Call) (string, error) {
-	if !res.Settings.Archive || res.Settings.DryRun || !archive.Suits(call, int(res.Settings.ArchiveOver)) {
+func (s *Session) Archive(call *session.Call) (string, error) {
+	if !s.Settings.Archive || s.Settings.DryRun || !archive.Suits(call, int(s.Settings.ArchiveOver)) {
 		return "", nil
 	}
 	// A subagent's results are kept with its parent's, whose tools it shares.
-	err := res.files.Update("", func(state *store.State) {
-		if res.Agent == "" {
-			state.Transcript = res.Transcript
+	err := s.files.Update("", func(state *store.State) {
+		if s.Agent == "" {
+			state.Transcript = s.Transcript
 		}
 	})
 	if err == nil {
-		err = res.files.Archive(call.ID, call.Output, int64(res.Settings.ArchiveMegabytes)<<20)
+		err = s.files.Archive(call.ID, call.Output, int64(s.Settings.ArchiveMegabytes)<<20)
 	}
 	if err != nil {
 		return "", err
@@ -30,7 +30,7 @@ func (res Results) Archive(call *session.Call) (string, error) {
 }
 
 func (x *exchange) archiveResult(call session.Call) error {
-	stub, err := x.Results().Archive(&call)
+	stub, err := x.Archive(&call)
 	if stub != "" {
 		x.reply.Add(protocol.Action{Type: protocol.ReplaceResults, Results: map[string]string{call.ID: stub}})
 	}

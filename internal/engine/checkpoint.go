@@ -7,13 +7,11 @@ import (
 
 	"should-compact/internal/checkpoint"
 	"should-compact/internal/host"
+	"should-compact/internal/inventory"
 	"should-compact/internal/sessionlog"
 	"should-compact/internal/workspace"
 	"should-compact/session"
 )
-
-// Checkpoints builds the checkpoints of a session.
-type Checkpoints struct{ *Session }
 
 // A reading is the session as a checkpoint needs it.
 type reading struct {
@@ -38,28 +36,28 @@ const (
 	anyone    audience = false
 )
 
-// Short builds the session's short checkpoint with its lists, and writes nothing. When either
+// ShortCheckpoint builds the session's short checkpoint with its lists, and writes nothing. When either
 // the transcript or the log cannot be read, it returns what the other holds along with the error.
-func (cp Checkpoints) Short() (lists checkpoint.Checkpoint, text string, err error) {
-	r, err := cp.readRecord(anyone, inThisGoroutine)
-	return r.lists(), cp.writeShort(r), err
+func (s *Session) ShortCheckpoint() (lists checkpoint.Checkpoint, text string, err error) {
+	r, err := s.readRecord(anyone, inThisGoroutine)
+	return r.lists(), s.writeShort(r), err
 }
 
 // A runner says where a visitor runs. wait returns once it has had every step.
 type runner func(visit func(session.Step) bool) (send func(session.Step) bool, wait func())
 
 // readRecord reads the session into a record, which leaves out the results that are pruned.
-func (cp Checkpoints) readRecord(to audience, run runner) (reading, error) {
-	empty := checkpoint.Record{Pruned: cp.Results().prunedCalls(), Live: to == sameModel}
-	if cp.HostSettings.MasksRequests && to != anyone {
-		tail, _ := cp.tail() // a fault comes up again below
+func (s *Session) readRecord(to audience, run runner) (reading, error) {
+	empty := checkpoint.Record{Pruned: s.prunedCalls(), Live: to == sameModel}
+	if s.HostSettings.MasksRequests && to != anyone {
+		tail, _ := s.tail() // a fault comes up again below
 		empty.Unsent = lastReplyID(tail.Tail)
 	}
 	r := reading{Record: new(empty)}
-	options := cp.ReadOptions()
+	options := s.ReadOptions()
 	options.Contents = true
 	if to == sameModel {
-		options.Sent = cp.sent
+		options.Sent = s.sent
 	}
 	var gone rewound
 	add, wait := run(r.Add)
@@ -69,22 +67,22 @@ func (cp Checkpoints) readRecord(to audience, run runner) (reading, error) {
 		*r.Record = empty
 		add, wait = run(r.Add)
 	}
-	gaps, readErr := cp.read(options, func(step session.Step) bool { return add(step) })
+	gaps, readErr := s.read(options, func(step session.Step) bool { return add(step) })
 	wait()
 	r.gaps = gaps
-	if cp.options.Line > 0 { // subagents' files and the log also hold what came later
+	if s.options.Line > 0 { // subagents' files and the log also hold what came later
 		return r, readErr
 	}
-	if delegator, ok := cp.Host.(host.Delegator); ok && cp.Agent == "" {
-		theirs := cp.Project.ReadOptions()
+	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
+		theirs := s.Project.ReadOptions()
 		theirs.AsRecorded = true // nobody rewinds a subagent
-		for _, transcript := range delegator.Subagents(cp.Transcript) {
+		for _, transcript := range delegator.Subagents(s.Transcript) {
 			if !gone.started(delegator, transcript) {
-				_, _ = cp.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
+				_, _ = s.Host.Read(transcript, theirs, r.AddDelegated) // one that cannot be read shows no edits
 			}
 		}
 	}
-	log, logErr := cp.Facts().logWithout(gone)
+	log, logErr := s.logWithout(gone)
 	r.logged = log.Facts()
 	return r, errors.Join(readErr, logErr)
 }
@@ -114,50 +112,50 @@ func inOwnGoroutine(visit func(session.Step) bool) (send func(session.Step) bool
 }
 
 // writeShort writes the checkpoint that goes after a host's summary.
-func (cp Checkpoints) writeShort(r reading) string {
-	options := checkpoint.Options{Logged: r.logged, Gaps: r.gaps, Hint: cp.recallHint()}
-	return r.Short(int(cp.Settings.RestoreChars), options)
+func (s *Session) writeShort(r reading) string {
+	options := checkpoint.Options{Logged: r.logged, Gaps: r.gaps, Hint: s.recallHint()}
+	return r.Short(int(s.Settings.RestoreChars), options)
 }
 
-func (cp Checkpoints) recallHint() string {
-	prefix := cp.HostSettings.ToolPrefix
+func (s *Session) recallHint() string {
+	prefix := s.HostSettings.ToolPrefix
 	return "For what is left out, the tool " + prefix + host.RecallTool + " searches the whole session, and " +
 		prefix + host.FetchTool + " fetches a message or result by its id."
 }
 
-// Full returns the text that would replace the conversation, with its lists, and writes nothing.
-func (cp Checkpoints) Full() (lists func() checkpoint.Checkpoint, text string, err error) {
-	tail, err := cp.tail()
+// FullCheckpoint returns the text that would replace the conversation, with its lists, and writes nothing.
+func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text string, err error) {
+	tail, err := s.tail()
 	if err != nil {
 		return nil, "", err
 	}
-	state, _ := cp.state() // without it the window is guessed
-	r, err := cp.readInFull(anyone)
+	state, _ := s.state() // without it the window is guessed
+	r, err := s.readInFull(anyone)
 	if err != nil {
 		return nil, "", err
 	}
-	keep := cp.checkpointLimit(cp.judge(tail.Tail, &state).Moment.Limits)
+	keep := s.checkpointLimit(s.judge(tail.Tail, &state).Moment.Limits)
 	if state.CompactsAt > 0 || state.Overflowed > 0 {
 		keep = min(keep, withinFreeRoom(keep, freeRoom(r, &state))+r.UnreadTokens())
 	}
-	text, _ = cp.writeFull(r, keep, checkpoint.Options{})
+	text, _ = s.writeFull(r, keep, checkpoint.Options{})
 	return r.lists, text, nil
 }
 
 // readInFull reads the session for a full checkpoint.
-func (cp Checkpoints) readInFull(to audience) (reading, error) {
+func (s *Session) readInFull(to audience) (reading, error) {
 	// Little stays alive while reading, so the default would collect all the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(200))
-	return cp.readRecord(to, inOwnGoroutine)
+	return s.readRecord(to, inOwnGoroutine)
 }
 
 // writeFull asks the disk, unless the moment that is meant is past, and writes the full checkpoint in keep tokens.
-func (cp Checkpoints) writeFull(r reading, keep int, options checkpoint.Options) (string, checkpoint.Inventory) {
-	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, cp.recallHint()
-	if cp.options.Line == 0 {
-		state, _ := cp.state() // it has the folder of a session whose messages do not name it
+func (s *Session) writeFull(r reading, keep int, options checkpoint.Options) (string, inventory.Inventory) {
+	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, s.recallHint()
+	if s.options.Line == 0 {
+		state, _ := s.state() // it has the folder of a session whose messages do not name it
 		r.AssumeDir(state.Dir)
-		options.Project = workspace.Read(cp.Process, r.Dir(), r.Began())
+		options.Project = workspace.Read(s.Process, r.Dir(), r.Began())
 	}
 	return r.Full(keep, options)
 }

@@ -98,8 +98,8 @@ func TestAnyCheckpointFitsAndAccountsForEveryRequest(t *testing.T) {
 		dice := rand.New(rand.NewPCG(seed, 1))
 		transcript, requests := randomSession(dice)
 		s, room := open(t, transcript.File(t)), 2000+dice.IntN(1<<(10+dice.IntN(7)))
-		r, err := s.Checkpoints().readInFull(sameModel)
-		text, _ := s.Checkpoints().writeFull(r, room, checkpoint.Options{})
+		r, err := s.readInFull(sameModel)
+		text, _ := s.writeFull(r, room, checkpoint.Options{})
 		if err != nil || text == "" || r.Tokens(text) > room {
 			t.Fatalf("seed %d: %d tokens for a room of %d: %v", seed, r.Tokens(text), room, err)
 		}
@@ -109,7 +109,7 @@ func TestAnyCheckpointFitsAndAccountsForEveryRequest(t *testing.T) {
 		fetched, ids := "", lines.FindAllStringSubmatch(text, -1)
 		dice.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 		for _, id := range append(cuts.FindAllStringSubmatch(text, -1), ids[:min(len(ids), 10)]...) {
-			whole, err := s.Search().Fetch(id[1])
+			whole, err := s.Fetch(id[1])
 			if err != nil {
 				t.Errorf("seed %d: %v", seed, err)
 			}
@@ -137,16 +137,16 @@ func TestAForkReachesWhatItsCheckpointLeftOut(t *testing.T) {
 	shared := strings.SplitAfter(parent.String(), "\n")[4:]
 	parent.Prompt("Only the parent heard of retries=1.").Save(t, filepath.Join(dir, "parent.jsonl"))
 	fork := open(t, tt.Write(t, filepath.Join(dir, "fork.jsonl"), strings.Join(shared, "")))
-	bundle, err := fork.Search().Recall("retries", 2000, false)
+	bundle, err := fork.Recall("retries", 2000, false)
 	if text := bundle.String(); err != nil || !strings.Contains(text, "retries=7350") || strings.Contains(text, "Only the parent") {
 		t.Errorf("%v: %s", err, text)
 	}
 	for _, id := range []string{"t2", "L2"} {
-		if text, err := fork.Search().Fetch(id); !strings.Contains(text, "retries=7350") {
+		if text, err := fork.Fetch(id); !strings.Contains(text, "retries=7350") {
 			t.Errorf("%s: %v: %s", id, err, text)
 		}
 	}
-	if bundle, err := fork.Search().Recall("l4", 2000, false); !strings.Contains(bundle.String(), "Counted.") {
+	if bundle, err := fork.Recall("l4", 2000, false); !strings.Contains(bundle.String(), "Counted.") {
 		t.Errorf("%v: %s", err, bundle)
 	}
 }

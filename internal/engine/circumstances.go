@@ -19,14 +19,14 @@ func (s *Session) judge(tail session.Tail, state *store.State) Judgement {
 func (s *Session) circumstances(tail session.Tail, state *store.State) circumstances {
 	c := circumstances{
 		subagent: s.Agent != "", occupied: state.BackgroundTasks > 0,
-		since: s.progress(tail, state), now: s.Process.Now(), last: state.Compacted.At,
+		since: s.progress(tail, state), now: s.Process.Now(), last: state.Last.At,
 		overhead: state.Overhead, calledOffAt: state.CalledOffAt,
 	}
 	if c.last.IsZero() && startsAtCompaction(tail) {
 		c.last = tail.Steps[0].Time
 	}
-	if state.Requested.At.After(c.last) {
-		c.last = state.Requested.At
+	if state.Request.At.After(c.last) {
+		c.last = state.Request.At
 	}
 	return c
 }
@@ -37,7 +37,7 @@ func startsAtCompaction(tail session.Tail) bool {
 
 // progress returns how far the session has come since its last compaction, or nil when none is known.
 func (s *Session) progress(tail session.Tail, state *store.State) *seam.Progress {
-	if !startsAtCompaction(tail) && state.Compacted.At.IsZero() {
+	if !startsAtCompaction(tail) && state.Last.At.IsZero() {
 		return nil
 	}
 	base, steps := 0, 0
@@ -48,10 +48,10 @@ func (s *Session) progress(tail session.Tail, state *store.State) *seam.Progress
 		}
 	}
 	if !startsAtCompaction(tail) {
-		if state.Compacted.Base == 0 {
-			state.Compacted.Base = s.firstSizeFrom(state.Compacted.Offset)
+		if state.Last.Base == 0 {
+			state.Last.Base = s.firstSizeFrom(state.Last.Offset)
 		}
-		base = state.Compacted.Base
+		base = state.Last.Base
 		if base == 0 {
 			return &seam.Progress{}
 		}

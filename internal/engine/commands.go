@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/disk"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
+	"should-compact/seam"
 )
 
 func (x *exchange) command() error {
@@ -23,8 +25,9 @@ func (x *exchange) command() error {
 	case x.event.Name == "compact-now":
 		x.reply.AddText(protocol.Text, "Compacting now, at "+status.Line+".")
 		tail, _ := x.tail() // it has just been read
-		return x.update(func(state *store.State) {
-			x.askPluginToCompact(status.Judgement, store.ByCommand, tail.Tail, state)
+		return x.startIfChosen(compaction.Commanded, tail.Tail, func(*store.State) choice {
+			now := seam.StartDecision{Compact: true}
+			return choice{StartDecision: now, judgement: status.Judgement, origin: compaction.ByCommand}
 		})
 	default:
 		x.reply.AddText(protocol.Text, "this session\n"+status.Table())
@@ -38,16 +41,16 @@ func (x *exchange) pinByCommand() string {
 	removal := slices.Index(words, "--remove")
 	switch {
 	case len(words) == 0:
-		return x.Facts().ListPins()
+		return x.ListPins()
 	case removal == 0 || removal == len(words)-1:
 		text := strings.Join(slices.Delete(words, removal, removal+1), " ")
-		fact, err := x.Facts().Retract(strings.Trim(text, `"'`))
+		fact, err := x.Retract(strings.Trim(text, `"'`))
 		if err != nil {
 			return "Nothing was removed: " + err.Error() + "."
 		}
 		return "Removed from later checkpoints: " + fact.Text
 	}
-	fact, err := x.Facts().addPin(x.event.Text)
+	fact, err := x.addPin(x.event.Text)
 	if err != nil {
 		return "Nothing was pinned: " + err.Error() + "."
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/host/hosts"
@@ -116,18 +117,18 @@ func (p Project) checkUnseen(report *install.Report) {
 
 func (p Project) countUnseen(file disk.Dated, since time.Time) (all, unseen int) {
 	state, _ := p.store.Session(store.SafeID(p.Host.SessionID(file.Path))).State("") // no state, no passes
-	passes := state.OfferTimes
+	passes := state.Beginnings
 	_, _ = p.Host.Read(file.Path, p.ReadOptions(), func(step session.Step) bool { // one that cannot be read has none
 		when := step.Time
 		if when.IsZero() {
 			when = file.Changed
 		}
 		// A fork starts with a copy of its parent's compaction.
-		if step.Kind != session.Compaction || when.Before(since) || when.Before(state.Forked) || state.Forgot(when) {
+		if step.Kind != session.Compaction || when.Before(since) || when.Before(state.Forked) || state.HasForgotten(when) {
 			return true
 		}
 		all++
-		at := slices.IndexFunc(passes, func(pass time.Time) bool { return when.Sub(pass).Abs() < store.MaxSummaryTime })
+		at := slices.IndexFunc(passes, func(pass time.Time) bool { return when.Sub(pass).Abs() < compaction.MaxSummaryTime })
 		if at < 0 {
 			unseen++
 		}

@@ -13,15 +13,12 @@ import (
 	"should-compact/session"
 )
 
-// A FactLog is a session's pins, and the facts that its compactions have recorded.
-type FactLog struct{ *Session }
-
 // maxPin keeps one fact from crowding the rest out of a checkpoint.
 const maxPin = 2000
 
 // remember adds facts to the log, other than those that it has.
-func (fl FactLog) remember(facts sessionlog.Facts) error {
-	return fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
+func (s *Session) remember(facts sessionlog.Facts) error {
+	return s.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		sources := map[string]bool{}
 		for _, fact := range logged {
 			sources[fact.Source] = true
@@ -31,14 +28,14 @@ func (fl FactLog) remember(facts sessionlog.Facts) error {
 }
 
 // Pin adds a fact that every checkpoint will hold.
-func (fl FactLog) Pin(text string) (sessionlog.Fact, error) {
-	if _, err := fl.tail(); err != nil && !fl.files.HasLog() {
+func (s *Session) Pin(text string) (sessionlog.Fact, error) {
+	if _, err := s.tail(); err != nil && !s.files.HasLog() {
 		return sessionlog.Fact{}, err // a mistyped path would pin to a session that does not exist
 	}
-	return fl.addPin(text)
+	return s.addPin(text)
 }
 
-func (fl FactLog) addPin(text string) (sessionlog.Fact, error) {
+func (s *Session) addPin(text string) (sessionlog.Fact, error) {
 	fact := sessionlog.NewFact(sessionlog.Constraint, text)
 	switch length := len([]rune(fact.Text)); {
 	case length == 0:
@@ -49,8 +46,8 @@ func (fl FactLog) addPin(text string) (sessionlog.Fact, error) {
 				maxPin, length)
 	}
 	pinned := func(f sessionlog.Fact) bool { return f.IsPin() && f.Kind == fact.Kind && f.Text == fact.Text }
-	takenBack := fl.wasTakenBack(pinned)
-	return fact, fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
+	takenBack := s.wasTakenBack(pinned)
+	return fact, s.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		if slices.ContainsFunc(logged.Standing(), pinned) && !takenBack {
 			return nil, nil
 		}
@@ -59,18 +56,18 @@ func (fl FactLog) addPin(text string) (sessionlog.Fact, error) {
 }
 
 // wasTakenBack reports whether the log has a fact that a rewind has since hidden. Only then is the transcript read.
-func (fl FactLog) wasTakenBack(matches func(sessionlog.Fact) bool) bool {
-	stored, _ := fl.files.Log() // a fault comes up again when a fact is added
+func (s *Session) wasTakenBack(matches func(sessionlog.Fact) bool) bool {
+	stored, _ := s.files.Log() // a fault comes up again when a fact is added
 	if !slices.ContainsFunc(stored.Facts(), matches) {
 		return false
 	}
-	counted, _ := fl.Log() // it has just been read
+	counted, _ := s.Log() // it has just been read
 	return !slices.ContainsFunc(counted.Facts(), matches)
 }
 
 // ListPins describes the pins that stand.
-func (fl FactLog) ListPins() string {
-	log, err := fl.Log()
+func (s *Session) ListPins() string {
+	log, err := s.Log()
 	if err != nil {
 		return "The pins cannot be read: " + err.Error() + "."
 	}
@@ -87,12 +84,12 @@ func (fl FactLog) ListPins() string {
 }
 
 // Retract cancels the fact with this text, or the only one that contains it. A pin goes before any other fact.
-func (fl FactLog) Retract(text string) (retracted sessionlog.Fact, err error) {
+func (s *Session) Retract(text string) (retracted sessionlog.Fact, err error) {
 	text = sessionlog.NewFact(sessionlog.Constraint, text).Text
 	if text == "" {
 		return retracted, errors.New("give some words of the fact")
 	}
-	err = fl.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
+	err = s.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		lacksText := func(f sessionlog.Fact) bool { return !strings.Contains(f.Text, text) }
 		matches := slices.DeleteFunc(logged.Standing(), lacksText)
 		if slices.ContainsFunc(matches, sessionlog.Fact.IsPin) {
@@ -112,9 +109,9 @@ func (fl FactLog) Retract(text string) (retracted sessionlog.Fact, err error) {
 }
 
 // addFacts appends a parent's facts, if any are missing, and then those that choose returns.
-func (fl FactLog) addFacts(choose func(logged sessionlog.Facts) (sessionlog.Facts, error)) error {
-	inherited := fl.relatives().inheritance() // searched for outside the lock
-	err := fl.files.AddFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
+func (s *Session) addFacts(choose func(logged sessionlog.Facts) (sessionlog.Facts, error)) error {
+	inherited := s.inheritance() // searched for outside the lock
+	err := s.files.AddFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		missing := logged.Lacking(inherited)
 		more, err := choose(slices.Concat(logged, missing))
 		return append(missing, more...), err
@@ -122,24 +119,24 @@ func (fl FactLog) addFacts(choose func(logged sessionlog.Facts) (sessionlog.Fact
 	if err != nil {
 		return err
 	}
-	return fl.update(func(state *store.State) { state.Inherited = state.Inherited || disk.Size(fl.Transcript) > 0 })
+	return s.update(func(state *store.State) { state.Inherited = state.Inherited || disk.Size(s.Transcript) > 0 })
 }
 
 // Log returns the session log as it counts: without what was taken back, and with
 // the facts of a parent that a fork has yet to copy.
-func (fl FactLog) Log() (store.Log, error) {
+func (s *Session) Log() (store.Log, error) {
 	var gone rewound
-	options := fl.ReadOptions()
+	options := s.ReadOptions()
 	options.Withdrawn = gone.add
 	// The log outlives its transcript.
-	_, _ = fl.Host.Read(fl.Transcript, options, func(session.Step) bool { return true })
-	return fl.logWithout(gone)
+	_, _ = s.Host.Read(s.Transcript, options, func(session.Step) bool { return true })
+	return s.logWithout(gone)
 }
 
-func (fl FactLog) logWithout(gone rewound) (store.Log, error) {
-	log, err := fl.files.Log()
+func (s *Session) logWithout(gone rewound) (store.Log, error) {
+	log, err := s.files.Log()
 	if err != nil {
 		return log, err
 	}
-	return log.With(log.Facts().Lacking(fl.relatives().inheritance())).Without(gone.factFilter()), nil
+	return log.With(log.Facts().Lacking(s.inheritance())).Without(gone.factFilter()), nil
 }

@@ -22,7 +22,7 @@ var errNoSuchID = errors.New("has no result with the id")
 //
 // A fork also looks in the sessions that it came from. The checkpoint that it began with
 // counts their lines, so a line that several have is given from each.
-func (s Search) Fetch(id string) (string, error) {
+func (s *Session) Fetch(id string) (string, error) {
 	id = strings.TrimSpace(id)
 	text, err := s.fetchOwn(id)
 	if err == nil && !IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
@@ -34,8 +34,8 @@ func (s Search) Fetch(id string) (string, error) {
 			text, err = strings.TrimSpace(text+"\n\n"+heading+"\n"+inherited), nil
 		}
 	}
-	for _, ancestor := range s.relatives().ancestors() {
-		theirs, theirErr := ancestor.Search().fetchOwn(id)
+	for _, ancestor := range s.ancestors() {
+		theirs, theirErr := ancestor.fetchOwn(id)
 		switch {
 		case theirErr != nil: // the next may have it
 		case !IsLineID(id):
@@ -49,7 +49,7 @@ func (s Search) Fetch(id string) (string, error) {
 }
 
 // renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
-func (s Search) renumbered(id string) (texts []string) {
+func (s *Session) renumbered(id string) (texts []string) {
 	namer, ok := s.Host.(host.ParentNamer)
 	if !ok {
 		return nil
@@ -80,7 +80,7 @@ func IsLineID(id string) bool {
 	return err == nil && line > 0 && strings.EqualFold(id, "L"+strconv.Itoa(line))
 }
 
-func (s Search) fetchOwn(id string) (string, error) {
+func (s *Session) fetchOwn(id string) (string, error) {
 	archived, claimed, archiveErr := s.files.Archived(id)
 	if claimed && archive.IsID(strings.ToLower(id)) {
 		return archived, archiveErr

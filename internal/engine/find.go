@@ -184,7 +184,7 @@ func (p Project) Caller(ref Ref, started time.Time) (*Session, error) {
 	}
 	s, err := p.Session(ref)
 	if err == nil {
-		s.waiter().await(func() bool {
+		s.await(func() bool {
 			tail, err := s.tail()
 			return err == nil && (p.ownSession() == "" || slices.ContainsFunc(latestCalls(tail.Tail), isOpen))
 		})

@@ -31,40 +31,40 @@ func OpenForHook(p process.Process, ref Ref, options Options, hook Hook) (*Sessi
 	if err != nil {
 		return nil, cmp.Or(settingsErr, err)
 	}
-	mustGate := (hook.IsPreCompact || hook.GateNeedsIt) && s.Gate().isOn()
+	mustGate := (hook.IsPreCompact || hook.GateNeedsIt) && s.gateIsOn()
 	wanted := s.Settings.Enabled || mustGate || hook.IsPreCompact && settingsErr == nil
-	if !wanted || s.Gate().isDuplicateCall(hook) {
+	if !wanted || s.isDuplicateCall(hook) {
 		return nil, settingsErr
 	}
 	return s, settingsErr
 }
 
-// isOn reports whether requests are judged. An armed host's requests are judged even when we are disabled.
+// gateIsOn reports whether requests are judged. An armed host's requests are judged even when we are disabled.
 // Otherwise it would compact at each one, and soon give up on the turn.
-func (g Gate) isOn() bool {
-	if g.Settings.Enabled || g.HostSettings.Veto == nil {
-		return g.Settings.Enabled
+func (s *Session) gateIsOn() bool {
+	if s.Settings.Enabled || s.HostSettings.Veto == nil {
+		return s.Settings.Enabled
 	}
-	effective, usersOwn := g.HostSettings.Veto.Windows("")
+	effective, usersOwn := s.HostSettings.Veto.Windows("")
 	return effective != usersOwn
 }
 
 // isDuplicateCall reports whether this call repeats one for the same event, because we are registered more than once.
-func (g Gate) isDuplicateCall(hook Hook) (echo bool) {
+func (s *Session) isDuplicateCall(hook Hook) (echo bool) {
 	// A host starts all the hooks of an event together.
 	const together = 2 * time.Second
-	if g.HostSettings.Hooks == nil {
+	if s.HostSettings.Hooks == nil {
 		return false
 	}
-	if g.HostSettings.Hooks.DefersToSettings(hook.Event) {
+	if s.HostSettings.Hooks.DefersToSettings(hook.Event) {
 		return true
 	}
-	calls := g.HostSettings.Hooks.Registrations(hook.Event)
+	calls := s.HostSettings.Hooks.Registrations(hook.Event)
 	if calls < 2 || hook.Concurrent {
 		return false
 	}
-	g.logError(g.update(func(state *store.State) {
-		last, now := &state.LastHook, g.Process.Now()
+	s.logError(s.update(func(state *store.State) {
+		last, now := &state.LastHook, s.Process.Now()
 		echo = last.Event == hook.Event && last.Calls < calls && now.Sub(last.At).Abs() < together
 		if !echo {
 			*last = store.HookCalls{Event: hook.Event, At: now}

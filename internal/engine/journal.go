@@ -8,12 +8,9 @@ import (
 	"should-compact/seam"
 )
 
-// A journal writes a session's decisions to the history and to its log.
-type journal struct{ *Session }
-
 // logVerdict adds a line to the session log when the verdict has changed.
-func (jn journal) logVerdict(j Judgement, state *store.State) {
-	if jn.Agent != "" || state.Verdict == string(j.Verdict) {
+func (s *Session) logVerdict(j Judgement, state *store.State) {
+	if s.Agent != "" || state.Verdict == string(j.Verdict) {
 		return
 	}
 	boundary := "no boundary"
@@ -21,23 +18,23 @@ func (jn journal) logVerdict(j Judgement, state *store.State) {
 		boundary = string(*j.Boundary)
 	}
 	state.Verdict = string(j.Verdict)
-	jn.logError(jn.files.AddLogLine(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
+	s.logError(s.files.AddLogLine(fmt.Sprintf("%d/10 %s (%s): %s", j.Score, j.Verdict, boundary, j.Summary)))
 }
 
-func (jn journal) recordDecision(j Judgement, action string, rule seam.Rule, lastCompaction time.Time) {
-	jn.record(store.Entry{
-		Kind: store.Decision, Action: action, Rule: string(rule), DryRun: jn.Settings.DryRun,
+func (s *Session) recordDecision(j Judgement, action string, rule seam.Rule, lastCompaction time.Time) {
+	s.record(store.Entry{
+		Kind: store.Decision, Action: action, Rule: string(rule), DryRun: s.Settings.DryRun,
 		Tokens: j.Moment.Size, Budget: j.Moment.Limits.Budget, Score: &j.Score, Why: j.Summary,
 	}, lastCompaction)
 }
 
-func (jn journal) record(entry store.Entry, lastCompaction time.Time) {
-	if !jn.Settings.History || !jn.Settings.Enabled {
+func (s *Session) record(entry store.Entry, lastCompaction time.Time) {
+	if !s.Settings.History || !s.Settings.Enabled {
 		return
 	}
-	entry.Session, entry.Agent = jn.ID, jn.Agent
+	entry.Session, entry.Agent = s.ID, s.Agent
 	if !lastCompaction.IsZero() {
-		entry.Since = new(int(max(jn.Process.Now().Sub(lastCompaction), 0).Seconds()))
+		entry.Since = new(int(max(s.Process.Now().Sub(lastCompaction), 0).Seconds()))
 	}
-	jn.logError(jn.store.Record(entry))
+	s.logError(s.store.Record(entry))
 }

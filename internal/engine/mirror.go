@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"errors"
+
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
@@ -33,13 +36,10 @@ func (x *exchange) receive() (finished session.Call, err error) {
 		if !x.event.Subagent {
 			state.Dir = x.HostSettings.Dir
 		}
-		if got.Undone {
-			state.Undo()
-		}
 		x.reportedModel().saveTo(state)
 	})
 	if err == nil && got.Undone {
-		err = x.files.SaveRestoration("", "")
+		err = errors.Join(x.raisePlain(compaction.Rewound), x.files.SaveRestoration("", ""))
 	}
 	if last := len(got.Compactions) - 1; err == nil && last >= 0 && !x.event.Subagent {
 		err = x.compactionAppeared(got.Compactions[last])

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/compaction"
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
 )
@@ -29,9 +30,9 @@ func (r Rules) wantsNote(j Judgement, cold bool) bool {
 }
 
 // noteRequest returns the action that asks for a compaction's note, or none.
-func (x *exchange) noteRequest(c *compaction) (request protocol.Action) {
-	cold := c.origin == store.ByCold || x.cacheExpired(c.tail)
-	if c.summarised || !x.event.HasAbility(protocol.CanWriteNote) || !x.wantsNote(c.Judgement, cold) {
+func (x *exchange) noteRequest(c *beginning) (request protocol.Action) {
+	cold := c.origin == compaction.ByCold || x.cacheExpired(c.tail)
+	if c.summarised || !x.wantsNote(c.Judgement, cold) {
 		return request
 	}
 	return protocol.Action{
@@ -46,20 +47,18 @@ func (x *exchange) noteArrived() error {
 	note := store.Note{
 		Input: usage.Input, CacheRead: usage.CacheRead, CacheWrite: usage.CacheWrite, Output: usage.Output,
 	}
-	return x.update(func(state *store.State) {
-		awaited := state.Note != "" && state.Note == x.event.Name
-		switch {
-		case text == "":
-			note.Outcome = store.Failed
-		case !awaited:
-			note.Outcome = store.Late
-		default:
-			note.Outcome = store.Used
-			x.reply.AddText(protocol.Restore, text)
-		}
-		if awaited {
-			state.Note = ""
-		}
-		x.journal().record(store.Entry{Kind: store.Decision, Action: "note", Note: &note}, state.Compacted.At)
+	t, err := x.raise(x.HostSettings.Abilities, func(*store.State) compaction.Event {
+		return compaction.Event{Kind: compaction.NoteWritten, Note: x.event.Name}
 	})
+	switch {
+	case text == "":
+		note.Outcome = store.Failed
+	case t.has(compaction.Restore):
+		note.Outcome = store.Used
+		x.reply.AddText(protocol.Restore, text)
+	default:
+		note.Outcome = store.Late
+	}
+	x.record(store.Entry{Kind: store.Decision, Action: "note", Note: &note}, t.after.Last.At)
+	return err
 }

@@ -22,9 +22,6 @@ import (
 // A hook runs the scorer's command itself. A plugin does not wait long for the binary, and
 // only it can reach a model. It is told to consult, and sends its event again with any answer.
 
-// opinions gets and keeps the second opinions of a session.
-type opinions struct{ *Session }
-
 const (
 	// maxOpinions is how many are asked for between two compactions. Ordinary steps are so many that they
 	// would use all of those at once, so they get maxRoutineOpinions, spread from the budget to the wall.
@@ -69,12 +66,12 @@ func whyNotUsed(fault string) string {
 	return " The scorer's second opinion was not used, so this is our own score: " + fault + "."
 }
 
-func (o opinions) hasCommand() bool {
-	return o.Settings.Scorer != "" && o.Process.Getenv(scorer.Nested) == ""
+func (s *Session) hasScorerCommand() bool {
+	return s.Settings.Scorer != "" && s.Process.Getenv(scorer.Nested) == ""
 }
 
-// claim counts a question about a moment, unless it has had one or the session has had enough.
-func (o opinions) claim(j Judgement, tail session.Tail, state *store.State) bool {
+// claimOpinion counts a question about a moment, unless it has had one or the session has had enough.
+func (s *Session) claimOpinion(j Judgement, tail session.Tail, state *store.State) bool {
 	opinions, limits := &state.Opinions, j.Moment.Limits
 	if opinions.Count >= maxOpinions || opinions.Moment == momentID(tail) {
 		return false
@@ -89,18 +86,18 @@ func (o opinions) claim(j Judgement, tail session.Tail, state *store.State) bool
 	}
 	opinions.Count++
 	opinions.Moment, opinions.Reasoning, opinions.Fault = momentID(tail), "", ""
-	opinions.Latest = store.Opinion{Asked: o.Process.Now(), Outcome: store.Awaited, OurScore: j.Score}
+	opinions.Latest = store.Opinion{Asked: s.Process.Now(), Outcome: store.Awaited, OurScore: j.Score}
 	return true
 }
 
-func (o opinions) question(payload any, tail session.Tail, j Judgement) scorer.Question {
-	log, _ := o.files.Log() // a scorer can do without
+func (s *Session) scorerQuestion(payload any, tail session.Tail, j Judgement) scorer.Question {
+	log, _ := s.files.Log() // a scorer can do without
 	return scorer.NewQuestion(payload, tail, log.Text, j.Assessment)
 }
 
-// save notes what came of the latest question, in the state and in the history.
-func (o opinions) save(opinion scorer.Opinion, late bool, j Judgement) error {
-	return o.update(func(state *store.State) {
+// saveOpinion notes what came of the latest question, in the state and in the history.
+func (s *Session) saveOpinion(opinion scorer.Opinion, late bool, j Judgement) error {
+	return s.update(func(state *store.State) {
 		opinions, latest := &state.Opinions, &state.Opinions.Latest
 		opinions.Fault, latest.Outcome = opinion.Fault(), outcomeOf(opinion, late)
 		if said := opinion.Said; said != nil {
@@ -109,11 +106,11 @@ func (o opinions) save(opinion scorer.Opinion, late bool, j Judgement) error {
 				latest.Boundary = string(*said.Boundary)
 			}
 		}
-		o.journal().record(store.Entry{
-			Kind: store.Decision, Action: "consult", Opinion: latest, DryRun: o.Settings.DryRun,
+		s.record(store.Entry{
+			Kind: store.Decision, Action: "consult", Opinion: latest, DryRun: s.Settings.DryRun,
 			Tokens: j.Moment.Size, Budget: j.Moment.Limits.Budget, Score: &latest.OurScore,
-			Milliseconds: new(o.Process.Now().Sub(latest.Asked).Milliseconds()),
-		}, state.Compacted.At)
+			Milliseconds: new(s.Process.Now().Sub(latest.Asked).Milliseconds()),
+		}, state.Last.At)
 	})
 }
 
@@ -138,33 +135,33 @@ func (r Rules) scorerTime(waitedFor bool) time.Duration {
 }
 
 // consultForHook runs the scorer's command about a veto that turns on a doubtful score.
-func (o opinions) consultForHook(j Judgement, c circumstances, payload any, tail session.Tail) error {
-	if !seam.Uncertain(j.Moment, j.Assessment, o.compactRequest(&j, c)) {
+func (s *Session) consultForHook(j Judgement, c circumstances, payload any, tail session.Tail) error {
+	if !seam.Uncertain(j.Moment, j.Assessment, s.compactRequest(&j, c)) {
 		return nil
 	}
 	claimed := false
-	err := o.update(func(state *store.State) { claimed = o.claim(j, tail, state) })
+	err := s.update(func(state *store.State) { claimed = s.claimOpinion(j, tail, state) })
 	if err != nil || !claimed {
 		return err
 	}
 	// A timeout that the user has set for a slow command is kept to.
-	_, chosen := o.Settings.Sources["timeout"]
-	timeout := o.scorerTime(!chosen)
-	return o.save(scorer.Consult(o.Settings.Scorer, timeout, o.question(payload, tail, j)), false, j)
+	_, chosen := s.Settings.Sources["timeout"]
+	timeout := s.scorerTime(!chosen)
+	return s.saveOpinion(scorer.Consult(s.Settings.Scorer, timeout, s.scorerQuestion(payload, tail, j)), false, j)
 }
 
 // consultForQuery does the same for a question from outside a session, which keeps no state.
-func (o opinions) consultForQuery(j *Judgement, c circumstances, payload any, tail session.Tail) {
-	if !o.hasCommand() || !seam.Uncertain(j.Moment, j.Assessment, o.compactRequest(j, c)) {
+func (s *Session) consultForQuery(j *Judgement, c circumstances, payload any, tail session.Tail) {
+	if !s.hasScorerCommand() || !seam.Uncertain(j.Moment, j.Assessment, s.compactRequest(j, c)) {
 		return
 	}
-	opinion := scorer.Consult(o.Settings.Scorer, o.scorerTime(false), o.question(payload, tail, *j))
+	opinion := scorer.Consult(s.Settings.Scorer, s.scorerTime(false), s.scorerQuestion(payload, tail, *j))
 	if opinion.Err == nil {
 		j.Assessment, _ = j.Adopt(*opinion.Said) // it has been checked
 	}
 	j.Reasoning += whyNotUsed(opinion.Fault())
-	o.Process.Debugf("%s", j.Reasoning)
-	o.decideVeto(j, c)
+	s.Process.Debugf("%s", j.Reasoning)
+	s.decideVeto(j, c)
 }
 
 // consultsFirst tells the plugin to get an opinion, if one could change whether a
@@ -172,7 +169,7 @@ func (o opinions) consultForQuery(j *Judgement, c circumstances, payload any, ta
 func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.State,
 	compacts func(Judgement) bool) bool {
 	byModel := x.Settings.Scorer == "" && x.Settings.ScorerModel != ""
-	if !byModel && !x.opinions().hasCommand() || !x.event.HasAbility(protocol.CanConsult) || x.event.Consulted != "" {
+	if !byModel && !x.hasScorerCommand() || x.event.Consulted != "" {
 		return false
 	}
 	turnsOnScore := j.Doubtful(func(score int) bool {
@@ -180,14 +177,14 @@ func (x *exchange) consultsFirst(j Judgement, tail session.Tail, state *store.St
 		rescored.Score = score
 		return compacts(rescored)
 	})
-	if !turnsOnScore || x.pending(state, tail) || !x.opinions().claim(j, tail, state) {
+	if !turnsOnScore || state.IsPending(x.Process.Now(), lastReplyID(tail)) || !x.claimOpinion(j, tail, state) {
 		return false
 	}
 	consult := protocol.Action{Type: protocol.Consult, Name: momentID(tail)}
 	consult.Milliseconds = x.opinionTime().Milliseconds()
 	if byModel {
 		consult.Models = []string{x.modelNamed(x.Settings.ScorerModel)}
-		consult.Text = x.opinions().question(x.scorerPayload(), tail, j).String()
+		consult.Text = x.scorerQuestion(x.scorerPayload(), tail, j).String()
 	}
 	x.reply.Add(consult)
 	return true
@@ -223,10 +220,10 @@ func (x *exchange) takeOpinion(tail session.Tail) (current bool, err error) {
 	current = x.event.Consulted == momentID(tail) && !x.event.Occupied
 	j := x.judge(tail, &state)
 	opinion := scorer.Check(j.Assessment, x.event.Opinion)
-	if current && x.opinions().hasCommand() {
-		opinion = scorer.Consult(x.Settings.Scorer, x.opinionTime(), x.opinions().question(x.scorerPayload(), tail, j))
+	if current && x.hasScorerCommand() {
+		opinion = scorer.Consult(x.Settings.Scorer, x.opinionTime(), x.scorerQuestion(x.scorerPayload(), tail, j))
 	}
-	return current, x.opinions().save(opinion, !current, j)
+	return current, x.saveOpinion(opinion, !current, j)
 }
 
 // modelNamed completes a name such as haiku, in a host that lists its models. It stays with

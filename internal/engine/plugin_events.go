@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
 	"should-compact/internal/protocol"
-	"should-compact/internal/store"
 	"should-compact/session"
 )
 
@@ -29,6 +29,13 @@ func (s *Session) Handle(event protocol.Event) (protocol.Reply, error) {
 		return protocol.Reply{}, nil
 	}
 	x := exchange{Session: s, event: event}
+	if s.IsOutdated(event) {
+		err := x.turnAway()
+		return x.reply, err
+	}
+	if versioned, ok := s.Host.(host.Versioned); ok {
+		s.HostSettings.Abilities = versioned.Abilities(event.Major)
+	}
 	finished, err := x.receive()
 	if err == nil && !event.Subagent { // a subagent is left alone, but its edits are part of the work
 		err = x.dispatch(finished)
@@ -46,7 +53,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 		x.refresh()
 	case protocol.OnMoved:
 		defer x.refresh()
-		return x.update(func(state *store.State) { state.Undo() })
+		return x.raisePlain(compaction.Rewound)
 	case protocol.OnOutput:
 		return x.archiveOutput()
 	case protocol.OnPrompt:
@@ -54,7 +61,7 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnStep:
 		return x.stepBegins()
 	case protocol.OnResult:
-		defer x.subscribeIfStarting()
+		defer x.subscribe()
 		return errors.Join(x.archiveResult(finished), x.compactIfDue(nil))
 	case protocol.OnTurnEnd:
 		return x.turnEnded()
@@ -65,7 +72,10 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnNote:
 		return x.noteArrived()
 	case protocol.OnDeclined:
-		return x.declined()
+		if x.event.Name == "" {
+			return x.raisePlain(compaction.Declined)
+		}
+		return x.raisePlain(compaction.Failed)
 	case protocol.OnRewound:
 		return x.restoreAfterRewind()
 	case protocol.OnRestoring:
@@ -91,12 +101,13 @@ func (x *exchange) dispatch(finished session.Call) error {
 }
 
 func (x *exchange) prompted() error {
-	defer x.subscribeIfStarting()
+	defer x.subscribe()
+	x.store.NotePluginCurrent(x.Host.Name())
 	if x.HostSettings.Hooks != nil {
 		// Where an administrator's guard keeps the plugin from compactions, it does not hear of prompts either.
 		x.store.NotePluginPresent()
 	}
-	err := x.compactBeforePrompt()
+	err := x.compactIfDue(x.newPrompt())
 	if !x.HostSettings.RoutesEachStep {
 		err = errors.Join(err, x.route())
 	}
@@ -138,19 +149,15 @@ func (x *exchange) reportedModel() ModelReport {
 	return ModelReport{Name: e.Model, Window: e.Window, CompactsAt: e.Threshold, Overhead: e.Overhead}
 }
 
-// saveHostFacts keeps what the event says of the host.
-func (x *exchange) saveHostFacts(state *store.State) {
-	x.reportedModel().saveTo(state)
-	state.PluginStarts = x.event.HasAbility(protocol.CanStart)
-}
-
 // Before the first reply, a host can overstate the size at which it compacts. A budget up to largestSafeBudget is
 // under every size that one has been seen to correct that to.
 const largestSafeBudget = 300_000
 
 // subscribe says which optional events the settings need, as those hold the host up.
 func (x *exchange) subscribe() {
-	wanted := protocol.Action{Type: protocol.Listen}
+	wanted := protocol.Action{
+		Type: protocol.Listen, Events: []protocol.EventType{protocol.OnPrompt}, From: x.resultsWantedFrom(),
+	}
 	if x.Settings.Routes() && x.HostSettings.RoutesEachStep || x.Settings.Prune && x.HostSettings.HidesResults {
 		wanted.Events = append(wanted.Events, protocol.OnStep)
 	}
@@ -160,27 +167,17 @@ func (x *exchange) subscribe() {
 	if x.usesFullCheckpoint() {
 		wanted.Events = append(wanted.Events, protocol.OnCompacting)
 	}
-	if x.event.HasAbility(protocol.CanStart) {
-		wanted.Events = append(wanted.Events, protocol.OnPrompt)
-		wanted.From = x.resultsWantedFrom()
-	}
 	if wanted.From > 0 {
 		wanted.Events = append(wanted.Events, protocol.OnResult)
 	}
 	x.reply.Add(wanted)
 }
 
-// subscribeIfStarting keeps a plugin that starts compactions told of the size from which it should report each step.
-func (x *exchange) subscribeIfStarting() {
-	if x.event.HasAbility(protocol.CanStart) {
-		x.subscribe()
-	}
-}
-
 // resultsWantedFrom returns the size of context from which a step could end in a compaction, or zero if none could.
 func (x *exchange) resultsWantedFrom() int {
 	state, _ := x.state() // without it the next event corrects the size
-	x.saveHostFacts(&state)
+	x.reportedModel().saveTo(&state)
+	state.PluginStarts = true
 	j := x.judge(session.Tail{}, &state)
 	// Until the model has answered, the host does not name it, and may report too high a threshold.
 	budget, answered := j.Moment.Limits.Budget, state.Peak > 0

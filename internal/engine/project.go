@@ -1,23 +1,17 @@
 // Package engine runs a session. It joins the three things that make one, which are
 // its transcript, its settings and its state, and it alone reads and writes that state.
 //
-// A caller gets a [Session] from [Open], and then uses the part for its job:
+// A caller gets a [Session] from [Open], and calls it once. [Session.Handle] answers a plugin's event, and
+// the hooks call [Session.AnswerRequest], [Session.Compacted] and the methods in tracker.go. All of them decide by the
+// same [Rules], which a [Playback] applies to a past session.
 //
-//	Gate         answers a host's request to compact, from a PreCompact hook
-//	Tracker      follows the other hooks: a start, a step, a turn's end, a compaction
-//	Handle       answers a plugin's event, and so starts compactions and gives them a checkpoint
-//	Checkpoints  builds those
-//	Facts        keeps pins
-//	Search       recalls and fetches
-//	Results      archives and prunes
-//	Status       describes the session to a person
+// Package compaction says what follows what. Each handler here gathers what one event needs, passes that
+// to raise, and carries out the actions. They are in these files:
 //
-// All of them decide by the same [Rules], which a [Playback] applies to a past session.
-//
-// In Claude Code, a compaction that we start goes like this. After a step the plugin sends a result
-// event, and start_compaction.go replies with a compact action. The host begins, the plugin sends
-// compacting, and answer_compaction.go replies with the checkpoint. The host's hooks then report
-// that it is done, to tracker_compaction.go. [store.Progress] holds how far it has come.
+//	start_compaction.go   a step or a turn has ended, a prompt has come, or the timer has run out
+//	answer_compaction.go  the host begins a compaction, and asks the plugin
+//	gate.go               it asks a hook
+//	follow_compaction.go  it is done
 package engine
 
 import (

@@ -13,9 +13,6 @@ import (
 	"should-compact/internal/store"
 )
 
-// Results keeps tool results out of a session's context, by archiving or pruning them.
-type Results struct{ *Session }
-
 // The names of the model calls that look for results to prune. Each comes back with its answer.
 const (
 	analysisAtIdle  = "idle"
@@ -29,20 +26,20 @@ type pruning struct {
 	session *Session
 }
 
-func (res Results) pruning() (p *pruning, err error) {
-	p = &pruning{Context: prune.NewContext(res.Settings.PruneProtect), session: res.Session}
-	p.Pruned, err = res.files.Pruned()
-	return p, errors.Join(err, res.each(p.Add))
+func (s *Session) pruning() (p *pruning, err error) {
+	p = &pruning{Context: prune.NewContext(s.Settings.PruneProtect), session: s}
+	p.Pruned, err = s.files.Pruned()
+	return p, errors.Join(err, s.each(p.Add))
 }
 
 // prunedCalls returns the IDs, in lower case, of the calls whose results are pruned.
-func (res Results) prunedCalls() map[string]bool {
+func (s *Session) prunedCalls() map[string]bool {
 	calls := map[string]bool{}
-	if !res.Settings.Prune {
+	if !s.Settings.Prune {
 		return calls
 	}
-	if marks, _ := res.files.Pruned(); len(marks.Calls) > 0 { // without them nothing is left out
-		p, _ := res.pruning() // a fault comes up again when the session is read
+	if marks, _ := s.files.Pruned(); len(marks.Calls) > 0 { // without them nothing is left out
+		p, _ := s.pruning() // a fault comes up again when the session is read
 		for id := range p.Standing(marks.Calls) {
 			calls[id] = true
 		}
@@ -77,8 +74,8 @@ func (p *pruning) change(change func(*store.Pruned)) error {
 }
 
 // markRedundant applies the strategy that needs no model, if it is among those given.
-func (res Results) markRedundant(strategies config.Strategies) (p *pruning, added store.Totals, err error) {
-	p, err = res.pruning()
+func (s *Session) markRedundant(strategies config.Strategies) (p *pruning, added store.Totals, err error) {
+	p, err = s.pruning()
 	if err == nil && slices.Contains(strategies, config.Dedupe) {
 		added, err = p.mark(p.Redundant())
 	}
@@ -86,18 +83,18 @@ func (res Results) markRedundant(strategies config.Strategies) (p *pruning, adde
 }
 
 // Prune marks what the agent no longer needs, at its request, and returns what to tell it.
-func (res Results) Prune() (string, error) {
-	if !res.Settings.Prune {
+func (s *Session) Prune() (string, error) {
+	if !s.Settings.Prune {
 		return "Pruning is off. The user can turn it on with the prune setting.", nil
 	}
-	p, added, err := res.markRedundant(res.Settings.PruneOnTool)
+	p, added, err := s.markRedundant(s.Settings.PruneOnTool)
 	text := "Marked " + added.String() + " as redundant. They leave the context at the host's next opportunity."
 	switch {
 	case err != nil:
 		return "", err
-	case res.Settings.DryRun:
+	case s.Settings.DryRun:
 		return "Dry run: would have pruned " + added.String() + ".", nil
-	case slices.Contains(res.Settings.PruneOnTool, config.ByModel):
+	case slices.Contains(s.Settings.PruneOnTool, config.ByModel):
 		// Only the host's plugin can reach a model.
 		err = p.change(func(pruned *store.Pruned) { pruned.Wanted = true })
 		text += " A model will look for more when this turn ends."
@@ -109,7 +106,7 @@ func (x *exchange) pruneAtIdle() error {
 	if !x.Settings.Prune || x.event.Occupied {
 		return nil
 	}
-	p, added, err := x.Results().markRedundant(x.Settings.PruneOnIdle)
+	p, added, err := x.markRedundant(x.Settings.PruneOnIdle)
 	if x.Settings.DryRun && added.Results > 0 {
 		x.notify("Dry run: would have pruned %s.", added)
 	}
@@ -124,7 +121,7 @@ func (x *exchange) analyseIfWanted() error {
 	if pruned, err := x.files.Pruned(); err != nil || !pruned.Wanted || !x.Settings.Prune {
 		return err
 	}
-	p, err := x.Results().pruning()
+	p, err := x.pruning()
 	if err != nil {
 		return err
 	}
@@ -158,7 +155,7 @@ func (x *exchange) callModel(p *pruning, name string) error {
 
 // analysisArrived takes a model's verdict. No text means that every model failed, which prunes nothing.
 func (x *exchange) analysisArrived() error {
-	p, err := x.Results().pruning()
+	p, err := x.pruning()
 	if err == nil && x.Settings.Prune {
 		_, err = p.mark(p.Obsolete(x.event.Text))
 	}
@@ -175,7 +172,7 @@ func (x *exchange) hidePruned() error {
 	if err != nil || len(pruned.Calls) == 0 {
 		return err
 	}
-	p, err := x.Results().pruning()
+	p, err := x.pruning()
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (s *Session) Assess(q Query) (Judgement, error) {
 	if err == nil && q.Ask != nil {
 		c := circumstances{trigger: q.Ask.Trigger, stateless: true}
 		s.decideVeto(&j, c)
-		s.opinions().consultForQuery(&j, c, q.Ask.Payload, tail)
+		s.consultForQuery(&j, c, q.Ask.Payload, tail)
 		s.Process.Debugf("rule %s decided block=%t: %s", j.Decision.Rule, j.Block, j.Decision.Reason)
 	}
 	return j, err

@@ -17,9 +17,6 @@ import (
 
 // The steps that a fork copies keep their IDs, so its parent is the session that shares the most of them.
 
-// relatives finds the sessions that one was forked from, and the others of its folder.
-type relatives struct{ *Session }
-
 // maxCandidates bounds the search to the sessions that were used last.
 const maxCandidates = 20
 
@@ -33,24 +30,24 @@ const maxAncestorCandidates = 200
 func isNewFork(state *store.State) bool { return !state.Forked.IsZero() && !state.Inherited }
 
 // inherit copies a parent's facts, and claims its archived results.
-func (rel relatives) inherit() error {
-	return errors.Join(rel.claimStubs(), rel.Facts().remember(nil))
+func (s *Session) inherit() error {
+	return errors.Join(s.claimStubs(), s.remember(nil))
 }
 
 // inheritance returns the facts that the session's parent had when it was
 // forked, unless they have been copied already.
-func (rel relatives) inheritance() sessionlog.Facts {
-	state, err := rel.state()
+func (s *Session) inheritance() sessionlog.Facts {
+	state, err := s.state()
 	if err != nil || state.Inherited {
 		return nil
 	}
 	ids, sources := map[string]bool{}, map[string]bool{}
 	var first session.Step
-	options := rel.ReadOptions()
+	options := s.ReadOptions()
 	// Nothing is then read ahead, so the reading can stop at the first step.
 	options.AsRecorded = true
 	// What cannot be read is shared with nobody.
-	_, _ = rel.Host.Read(rel.Transcript, options, func(step session.Step) bool {
+	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool {
 		if len(ids) == 0 {
 			first = step
 		}
@@ -64,7 +61,7 @@ func (rel relatives) inheritance() sessionlog.Facts {
 	if first.ID == "" || state.Forked.IsZero() && first.Kind != session.Compaction {
 		return nil
 	}
-	parent, later := rel.parent(first.ID, ids, state)
+	parent, later := s.parent(first.ID, ids, state)
 	if parent == nil {
 		return nil
 	}
@@ -80,21 +77,21 @@ func (rel relatives) inheritance() sessionlog.Facts {
 
 // parent returns the session that this one was forked from, and the IDs of its
 // steps and calls from the fork's first step on, or that were taken back.
-func (rel relatives) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
+func (s *Session) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
 	later map[string]bool) {
 	type candidate struct {
 		files   store.Session
 		state   store.State
 		changed time.Time
 	}
-	forker, forks := rel.Host.(host.Forker)
+	forker, forks := s.Host.(host.Forker)
 	if !forks {
 		return nil, nil
 	}
 	var candidates []candidate
-	for _, other := range rel.store.Sessions() {
+	for _, other := range s.store.Sessions() {
 		theirs, err := other.State("")
-		sibling := other.ID != rel.ID && forker.MayBeForkOf(rel.Transcript, theirs.Transcript)
+		sibling := other.ID != s.ID && forker.MayBeForkOf(s.Transcript, theirs.Transcript)
 		younger := !state.Forked.IsZero() && theirs.Forked.After(state.Forked)
 		if err == nil && sibling && !younger && other.HasLog() {
 			candidates = append(candidates, candidate{other, theirs, other.LastChanged()})
@@ -106,9 +103,9 @@ func (rel relatives) parent(firstID string, ids map[string]bool, state store.Sta
 		shared, earlier := 0, 0
 		from := map[string]bool{}
 		var gone rewound
-		options := rel.Project.ReadOptions()
+		options := s.Project.ReadOptions()
 		options.Withdrawn = gone.add
-		_, _ = rel.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
+		_, _ = s.Host.Read(other.state.Transcript, options, func(step session.Step) bool {
 			if len(from) == 0 && step.ID != firstID {
 				earlier++
 				return true
@@ -135,9 +132,9 @@ func (rel relatives) parent(firstID string, ids map[string]bool, state store.Sta
 }
 
 // ancestors returns the sessions that hold what came before the compaction that this one begins at, the parent first.
-func (rel relatives) ancestors() (found []*Session) {
-	for child := rel.Session; len(found) < maxGenerations; {
-		child = child.relatives().sessionBefore()
+func (s *Session) ancestors() (found []*Session) {
+	for child := s; len(found) < maxGenerations; {
+		child = child.sessionBefore()
 		if child == nil {
 			break
 		}
@@ -147,20 +144,20 @@ func (rel relatives) ancestors() (found []*Session) {
 }
 
 // sessionBefore returns the session in which the compaction that this one begins at was made, or nil.
-func (rel relatives) sessionBefore() *Session {
-	options := rel.Project.ReadOptions()
+func (s *Session) sessionBefore() *Session {
+	options := s.Project.ReadOptions()
 	options.AsRecorded = true // so that nothing is read ahead
 	var first session.Step
-	_, _ = rel.Host.Read(rel.Transcript, options, func(step session.Step) bool { // what cannot be read has no start
+	_, _ = s.Host.Read(s.Transcript, options, func(step session.Step) bool { // what cannot be read has no start
 		first = step
 		return false
 	})
 	if first.Kind != session.Compaction || first.ID == "" {
 		return nil
 	}
-	for _, other := range rel.others(maxAncestorCandidates) {
+	for _, other := range s.otherSessions(maxAncestorCandidates) {
 		earlier := 0
-		_, _ = rel.Host.Read(other.Transcript, options, func(step session.Step) bool {
+		_, _ = s.Host.Read(other.Transcript, options, func(step session.Step) bool {
 			if step.ID == first.ID && earlier > 0 {
 				other.endsAt = step.Line
 			}
@@ -175,17 +172,17 @@ func (rel relatives) sessionBefore() *Session {
 	return nil
 }
 
-// others returns the newest of the folder's other sessions.
-func (rel relatives) others(most int) (others []*Session) {
+// otherSessions returns the newest of the folder's other sessions.
+func (s *Session) otherSessions(most int) (others []*Session) {
 	var paths []string
-	if locator, ok := rel.Host.(host.Locator); ok {
-		paths = locator.Siblings(rel.Transcript)
+	if locator, ok := s.Host.(host.Locator); ok {
+		paths = locator.Siblings(s.Transcript)
 	} else {
-		paths = rel.copiesIn(rel.HostSettings.Dir)
+		paths = s.copiesIn(s.HostSettings.Dir)
 	}
-	files := disk.NewestFirst(slices.DeleteFunc(paths, func(path string) bool { return path == rel.Transcript }))
+	files := disk.NewestFirst(slices.DeleteFunc(paths, func(path string) bool { return path == s.Transcript }))
 	for _, file := range files[:min(len(files), most)] {
-		if other, err := rel.Project.Session(Ref{Transcript: file.Path}); err == nil {
+		if other, err := s.Project.Session(Ref{Transcript: file.Path}); err == nil {
 			others = append(others, other)
 		}
 	}
@@ -193,11 +190,11 @@ func (rel relatives) others(most int) (others []*Session) {
 }
 
 // claimStubs keeps the results that a fork's copied stubs stand for from going with its parent.
-func (rel relatives) claimStubs() (err error) {
-	readErr := rel.each(func(step session.Step) bool {
+func (s *Session) claimStubs() (err error) {
+	readErr := s.each(func(step session.Step) bool {
 		for _, call := range step.Calls {
 			if id := archive.IDIn(call.Output); id != "" && err == nil {
-				err = rel.files.Claim(id, call.ID)
+				err = s.files.Claim(id, call.ID)
 			}
 		}
 		return err == nil

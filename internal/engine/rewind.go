@@ -19,13 +19,13 @@ func (x *exchange) restoreAfterRewind() error {
 	}
 	before := *x.Session
 	before.endsAt = line
-	r, err := before.Checkpoints().readInFull(sameModel)
+	r, err := before.readInFull(sameModel)
 	if err != nil {
 		return err
 	}
 	state, _ := x.state() // without it the window is guessed
 	keep := withinFreeRoom(x.checkpointLimit(x.judge(session.Tail{}, &state).Moment.Limits), freeRoom(r, &state))
-	text, _ := x.Checkpoints().writeFull(r, min(keep, mostTokens), checkpoint.Options{})
+	text, _ := x.writeFull(r, min(keep, mostTokens), checkpoint.Options{})
 	if text == "" {
 		return nil
 	}

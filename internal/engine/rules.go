@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/config"
 	"should-compact/internal/host"
 	"should-compact/internal/store"
@@ -65,7 +66,7 @@ type circumstances struct {
 	// overhead is the host's count of what no compaction can free, and calledOffAt the size at which one failed.
 	overhead, calledOffAt int
 	// requested is the origin of a compaction that we have just started mid-turn, or "".
-	requested store.Origin
+	requested compaction.Origin
 	// since is the progress since the last compaction, and last the time of that or of a request for one.
 	since     *seam.Progress
 	now, last time.Time

@@ -80,16 +80,16 @@ func TestOnlyWhatTheModelSawIsEverSentBack(t *testing.T) {
 				recorded, _ := os.ReadFile(path)
 				s := open(t, tt.Write(t, path, strings.Replace(string(recorded), `"cwd":"/shop"`, fmt.Sprintf(`"cwd":%q`, story.dir), 1)))
 				_ = s.update(func(state *store.State) { state.Dir = story.dir })
-				r, err := s.Checkpoints().readInFull(sameModel)
-				full, _ := s.Checkpoints().writeFull(r, 2000+story.IntN(40_000), checkpoint.Options{})
-				bundle, recallErr := s.Search().Recall("UNSEEN ledger", 4000, false)
+				r, err := s.readInFull(sameModel)
+				full, _ := s.writeFull(r, 2000+story.IntN(40_000), checkpoint.Options{})
+				bundle, recallErr := s.Recall("UNSEEN ledger", 4000, false)
 				if err != nil || recallErr != nil || full == "" || strings.Contains(full, "STALE") {
 					t.Fatalf("seed %d: %v, %v, or text that no longer holds is in:\n%s", seed, err, recallErr, full)
 				}
-				sent := full + s.Checkpoints().writeShort(r) + bundle.String()
+				sent := full + s.writeShort(r) + bundle.String()
 				offered := offeredID.FindAllStringSubmatch(sent, -1)
 				for _, id := range offered[:min(len(offered), 12)] {
-					text, err := s.Search().Fetch(id[1])
+					text, err := s.Fetch(id[1])
 					if sent += text; err != nil || text == "" {
 						t.Errorf("seed %d: the id %s fetches nothing: %v", seed, id[1], err)
 					}

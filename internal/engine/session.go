@@ -22,32 +22,6 @@ type Session struct {
 	endsAt int
 }
 
-// Checkpoints returns the session's [Checkpoints].
-func (s *Session) Checkpoints() Checkpoints { return Checkpoints{s} }
-
-// Facts returns the session's [FactLog].
-func (s *Session) Facts() FactLog { return FactLog{s} }
-
-// Search returns the session's [Search].
-func (s *Session) Search() Search { return Search{s} }
-
-func (s *Session) relatives() relatives { return relatives{s} }
-
-// Gate returns the session's [Gate].
-func (s *Session) Gate() Gate { return Gate{s} }
-
-// Tracker returns the session's [Tracker].
-func (s *Session) Tracker() Tracker { return Tracker{s} }
-
-func (s *Session) waiter() waiter { return waiter{s} }
-
-func (s *Session) opinions() opinions { return opinions{s} }
-
-// Results returns the session's [Results].
-func (s *Session) Results() Results { return Results{s} }
-
-func (s *Session) journal() journal { return journal{s} }
-
 // tail reads the end of the session.
 func (s *Session) tail() (host.Tail, error) {
 	if s.received != nil {

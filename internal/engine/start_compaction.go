@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/config"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
@@ -16,13 +18,7 @@ import (
 	"should-compact/session"
 )
 
-// pending reports whether a compaction that we asked for has yet to land.
-func (s *Session) pending(state *store.State, tail session.Tail) bool {
-	return state.Pending(s.Process.Now(), lastReplyID(tail))
-}
-
-// midTurn reports whether the turn goes on after a compaction of this origin.
-func midTurn(origin store.Origin) bool { return origin == store.ByGate || origin == store.ByCold }
+// This file raises the events at which we may start a compaction.
 
 // turnEnded starts the wait for idleness. All else is judged when that is over.
 func (x *exchange) turnEnded() error {
@@ -31,20 +27,21 @@ func (x *exchange) turnEnded() error {
 	if err != nil {
 		return err
 	}
-	unfinished := x.event.Unfinished
-	if x.HostSettings.Hooks == nil {
-		unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
-		newFork := false
-		err = x.update(func(state *store.State) {
+	unfinished, newFork := x.event.Unfinished, false
+	t, err := x.raise(x.HostSettings.Abilities, func(state *store.State) compaction.Event {
+		if x.HostSettings.Hooks == nil { // otherwise a hook has seen to these
+			unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
 			newFork = isNewFork(state)
-			x.journal().logVerdict(x.judge(tail.Tail, state), state)
-		})
-		if newFork {
-			err = errors.Join(err, x.relatives().inherit())
+			x.logVerdict(x.judge(tail.Tail, state), state)
 		}
-	}
-	if x.Settings.Idle != config.Never && !unfinished {
+		waits := x.Settings.Idle != config.Never && !unfinished
+		return compaction.Event{Kind: compaction.TurnEnded, LastReply: lastReplyID(tail.Tail), Waits: waits}
+	})
+	if t.has(compaction.Wait) {
 		x.startTimer(time.Duration(x.Settings.Idle))
+	}
+	if newFork {
+		err = errors.Join(err, x.inherit())
 	}
 	return errors.Join(err, x.analyseIfWanted())
 }
@@ -70,20 +67,14 @@ func (x *exchange) compactIfIdle() error {
 	if current, err := x.takeOpinion(tail.Tail); !current {
 		return err
 	}
-	return x.update(func(state *store.State) {
-		x.reportedModel().saveTo(state)
-		j := x.judge(tail.Tail, state)
-		c := x.circumstances(tail.Tail, state)
+	return x.startIfChosen(compaction.IdleElapsed, tail.Tail, func(state *store.State) choice {
+		j, c := x.judge(tail.Tail, state), x.circumstances(tail.Tail, state)
 		c.occupied, c.restricted = c.occupied || x.event.Occupied, x.event.Restricted
 		if x.consultsFirst(j, tail.Tail, state, func(j Judgement) bool { return x.atIdle(&j, c).Compact }) {
-			return
+			return choice{awaitsOpinion: true}
 		}
 		decision := x.atIdle(&j, c)
-		x.startCompaction(j, decision, store.ByIdle, tail.Tail, state)
-		if decision.Wait > 0 {
-			x.notify("Not compacting yet: %s.", decision.Reason)
-			x.startTimer(decision.Wait + time.Millisecond)
-		}
+		return choice{judgement: j, StartDecision: decision, origin: compaction.ByIdle}
 	})
 }
 
@@ -92,20 +83,18 @@ func (x *exchange) newPrompt() *session.Step {
 	return &session.Step{Kind: session.Prompt, Text: x.event.Text, Added: tokens.Estimate(len(x.event.Text))}
 }
 
-func (x *exchange) compactBeforePrompt() error {
-	if x.event.Occupied && !x.event.HasAbility(protocol.CanStart) {
-		return nil
-	}
-	return x.compactIfDue(x.newPrompt())
-}
-
-// compactIfDue starts a compaction between two steps. next is a step that the host has yet to store.
+// compactIfDue starts a compaction between two steps. next is a prompt that the host has yet to store, or nil.
 func (x *exchange) compactIfDue(next *session.Step) error {
-	starts := x.HostSettings.StartsMidTurn || x.event.HasAbility(protocol.CanStart)
-	if !starts || !x.skipsSummary() && !x.HostSettings.SummarisesMidTurn {
-		return nil
+	kind := compaction.StepEnded
+	if next != nil {
+		kind = compaction.Prompted
 	}
-	tail, usable, err := x.tailBetweenSteps(next != nil)
+	var tail session.Tail
+	var usable bool
+	var err error
+	if x.skipsSummary() || x.HostSettings.SummarisesMidTurn {
+		tail, usable, err = x.tailBetweenSteps(next != nil)
+	}
 	if next != nil {
 		tail.Steps = slices.Clone(tail.Steps)
 		tail.Push(*next)
@@ -113,39 +102,39 @@ func (x *exchange) compactIfDue(next *session.Step) error {
 	if current, opinionErr := x.takeOpinion(tail); !current {
 		return errors.Join(err, opinionErr)
 	}
-	return errors.Join(err, x.update(func(state *store.State) {
-		x.saveHostFacts(state)
-		if next != nil && !x.event.Occupied && !x.HostSettings.QueuesCompactions {
-			state.CancelPending() // such a host takes no prompt while it compacts
-		}
+	return errors.Join(err, x.startIfChosen(kind, tail, func(state *store.State) choice {
+		state.PluginStarts = true
 		j, c := x.judge(tail, state), x.circumstances(tail, state)
 		// Of parallel calls, the last will ask again.
 		if !usable || !j.pluginStarts || j.Signals.OpenToolChain || x.event.Occupied {
-			return
+			return choice{}
 		}
 		cold := next != nil && x.cacheExpired(tail) && x.Settings.Cold && x.skipsSummary()
-		compacts := func(j Judgement) bool {
-			decision, _ := x.betweenSteps(&j, c, cold)
-			return decision.Compact
+		if x.consultsFirst(j, tail, state, func(j Judgement) bool { return x.betweenSteps(j, c, cold).Compact }) {
+			return choice{awaitsOpinion: true}
 		}
-		if x.consultsFirst(j, tail, state, compacts) {
-			return
-		}
-		x.journal().logVerdict(j, state)
-		decision, origin := x.betweenSteps(&j, c, cold)
-		x.startCompaction(j, decision, origin, tail, state)
+		x.logVerdict(j, state)
+		return x.betweenSteps(j, c, cold)
 	}))
 }
 
+// A choice is whether to start a compaction, and why. The zero value is none, with nothing to say.
+type choice struct {
+	seam.StartDecision
+	judgement     Judgement
+	origin        compaction.Origin
+	awaitsOpinion bool
+}
+
 // betweenSteps decides whether to compact before the next request. With cold, that finds the prompt cache expired.
-func (r Rules) betweenSteps(j *Judgement, c circumstances, cold bool) (seam.StartDecision, store.Origin) {
-	decision := r.atNextStep(j, c)
+func (r Rules) betweenSteps(j Judgement, c circumstances, cold bool) choice {
+	decision, origin := r.atNextStep(&j, c), compaction.ByGate
 	if !decision.Compact && cold {
-		if onReturn := r.onColdReturn(j, c, r.checkpointLimit(j.Moment.Limits)); onReturn.Compact {
-			return onReturn, store.ByCold
+		if onReturn := r.onColdReturn(&j, c, r.checkpointLimit(j.Moment.Limits)); onReturn.Compact {
+			decision, origin = onReturn, compaction.ByCold
 		}
 	}
-	return decision, store.ByGate
+	return choice{StartDecision: decision, judgement: j, origin: origin}
 }
 
 // cacheExpired goes by the clock where the host has no word of its cache, as just after a resume.
@@ -153,7 +142,7 @@ func (x *exchange) cacheExpired(tail session.Tail) bool {
 	const longestCacheLife = time.Hour
 	reply := tail.LastReply()
 	return x.event.Cold ||
-		x.event.HasAbility(protocol.CanStart) && reply != nil && !reply.Time.IsZero() &&
+		!x.HostSettings.Queues && reply != nil && !reply.Time.IsZero() &&
 			x.Process.Now().Sub(reply.Time) > longestCacheLife
 }
 
@@ -171,93 +160,76 @@ func (x *exchange) tailBetweenSteps(beforePrompt bool) (tail session.Tail, usabl
 		time.Sleep(usualLag - x.Process.Now().Sub(state.TurnEnded).Abs())
 		read, err = x.tail()
 	default:
-		read, behind, err = x.waiter().tailAtRequest(CompactRequest{Trigger: Automatic, Turn: x.event.Turn})
+		read, behind, err = x.tailAtRequest(CompactRequest{Trigger: Automatic, Turn: x.event.Turn})
 	}
 	return read.Tail, err == nil && !behind, err
 }
 
-// startCompaction records a decision, and acts on it.
-func (x *exchange) startCompaction(j Judgement, decision seam.StartDecision, origin store.Origin, tail session.Tail,
-	state *store.State) {
-	x.Process.Debugf("rule %s decided compact=%t: %s", decision.Rule, decision.Compact, decision.Reason)
-	switch {
-	case decision.Rule == seam.UnderBudget, j.Moment.Size == 0:
-		return // most turns end like this, and would drown the history
-	case x.pending(state, tail):
-		return // this plugin, or a second instance of it, has just asked
-	case !decision.Compact:
-		x.journal().recordDecision(j, "wait", decision.Rule, state.Compacted.At)
-		return
-	}
-	x.journal().recordDecision(j, "compact", decision.Rule, state.Compacted.At)
-	if !x.Settings.DryRun {
-		x.askPluginToCompact(j, origin, tail, state)
-		return
-	}
-	// At the wall every step would say it again.
-	if said := "dry run: " + string(decision.Rule); decision.Rule == seam.AtIdle || state.Announced != said {
-		x.notify("Dry run: would have compacted at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
-		state.Announced = said
-	}
-}
-
-// askPluginToCompact has the plugin start a compaction. That carries a mark of its origin, so a
-// request that never lands cannot claim a later compaction.
-func (x *exchange) askPluginToCompact(j Judgement, origin store.Origin, tail session.Tail, state *store.State) {
-	now := x.Process.Now()
-	id := fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, origin, now.UnixMilli())
-	// Past its own threshold the host needs a compaction of some kind.
-	needed := state.CompactsAt > 0 && j.Moment.Size >= state.CompactsAt
-	optional := x.skipsSummary() && origin != store.ByCommand && !needed
-	state.Request(store.Requested{
-		At: now, Origin: origin, ID: id, After: lastReplyID(tail), Tokens: j.Moment.Size, Optional: optional,
-	})
-	if !x.skipsSummary() {
-		x.notify("Compacting at %s tokens (%s).", tokens.Short(j.Moment.Size), j)
-	}
-	x.reply.Add(protocol.Action{
-		Type: protocol.Compact, Name: id, Text: originMark(origin),
-		Idle: origin == store.ByIdle, MidTurn: midTurn(origin), Optional: optional,
-	})
-}
-
-// declined ends a compaction that the plugin has dropped. With a reason, it failed or was vetoed.
-func (x *exchange) declined() error {
-	return x.update(func(state *store.State) {
-		if x.event.Name == "" {
-			state.CancelPending()
-			return
+// startIfChosen raises an event with what choose makes of the moment, and carries out the actions.
+func (x *exchange) startIfChosen(kind compaction.Kind, tail session.Tail, choose func(*store.State) choice) error {
+	var c choice
+	isNews := false
+	t, err := x.raise(x.HostSettings.Abilities, func(state *store.State) compaction.Event {
+		x.reportedModel().saveTo(state)
+		c = choose(state)
+		event := compaction.Event{Kind: kind, LastReply: lastReplyID(tail), Waits: c.Wait > 0 || c.awaitsOpinion}
+		switch said := "dry run: " + string(c.Rule); {
+		case c.Compact && x.Settings.DryRun && kind != compaction.Commanded:
+			isNews = c.Rule == seam.AtIdle || state.Announced != said // at the wall every step would say it again
+			state.Announced = said
+		case c.Compact:
+			event.Due = x.requestFor(c, state)
 		}
-		state.CallOff()
+		return event
 	})
-}
-
-// announceCompaction tells the user of a compaction that we asked for, once it has reached the transcript.
-func (x *exchange) announceCompaction() error {
-	state, err := x.state()
-	if err != nil || state.Requested.At.IsZero() || state.CalledOffAt > 0 {
-		return err
+	x.Process.Debugf("rule %s decided compact=%t: %s", c.Rule, c.Compact, c.Reason)
+	j, size := c.judgement, tokens.Short(c.judgement.Moment.Size)
+	// Most turns end under the budget, and would drown the history.
+	if len(t.actions) > 0 && c.Rule != "" && c.Rule != seam.UnderBudget && j.Moment.Size > 0 {
+		x.recordDecision(j, map[bool]string{true: "compact", false: "wait"}[c.Compact], c.Rule, t.before.Last.At)
 	}
-	if state.Compacted.At.Before(state.Requested.At) {
-		x.notifyFault("The compaction did not happen, or no hook reported it. `should-compact doctor` checks those.")
-		return nil
+	switch {
+	case t.has(compaction.Start):
+		if !x.skipsSummary() {
+			x.notify("Compacting at %s tokens (%s).", size, j)
+		}
+		x.reply.Add(startAction(t.after.Request))
+	case t.has(compaction.Wait) && !c.awaitsOpinion: // an opinion brings the event again by itself
+		x.notify("Not compacting yet: %s.", c.Reason)
+		x.startTimer(c.Wait + time.Millisecond)
+	case t.has(compaction.Hold) && isNews:
+		x.notify("Dry run: would have compacted at %s tokens (%s).", size, j)
 	}
-	var status Status
-	x.waiter().await(func() bool {
-		status, err = x.Status(x.reportedModel())
-		return err != nil || status.Left > 0
-	})
-	if err == nil && state.Compacted.Kept == 0 { // a checkpoint is announced as it is made
-		x.notifyCompacted(state.Compacted.Tokens, status.Left)
-	}
-	x.refresh()
 	return err
 }
 
-func (x *exchange) notifyCompacted(before, after int) {
-	if after == 0 {
-		x.notify("Compacted from %s tokens.", tokens.Short(before))
-		return
+func (x *exchange) requestFor(c choice, state *store.State) *compaction.Request {
+	size := c.judgement.Moment.Size
+	needed := state.CompactsAt > 0 && size >= state.CompactsAt // the host needs a compaction of some kind
+	return &compaction.Request{
+		ID:     fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, c.origin, x.Process.Now().UnixMilli()),
+		Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && c.origin != compaction.ByCommand && !needed,
 	}
-	x.notify("Compacted from %s to about %s tokens, plus the system prompt.", tokens.Short(before), tokens.Short(after))
+}
+
+// startAction marks a compaction with its origin, so that a request which never lands cannot claim a later one.
+func startAction(request compaction.Request) protocol.Action {
+	origin := request.Origin
+	return protocol.Action{
+		Type: protocol.Compact, Name: request.ID, Text: originMark(origin), Optional: request.Optional,
+		Idle: origin == compaction.ByIdle, MidTurn: origin == compaction.ByGate || origin == compaction.ByCold,
+	}
+}
+
+// originMark returns the instructions by which a compaction is known to be ours.
+func originMark(origin compaction.Origin) string { return "(should-compact: " + string(origin) + ")" }
+
+// originMarked returns the origin of a manual compaction with these instructions.
+func originMarked(instructions string) compaction.Origin {
+	for _, origin := range [...]compaction.Origin{compaction.ByIdle, compaction.ByCommand, compaction.ByGate, compaction.ByCold} {
+		if strings.TrimSpace(instructions) == originMark(origin) {
+			return origin
+		}
+	}
+	return compaction.ByUser
 }

@@ -3,7 +3,8 @@ package engine
 import (
 	"time"
 
-	"should-compact/internal/checkpoint"
+	"should-compact/internal/compaction"
+	"should-compact/internal/inventory"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -54,11 +55,11 @@ type Outlook struct {
 
 // LastCompaction describes a session's latest compaction.
 type LastCompaction struct {
-	Time   time.Time    `json:"time"`
-	Origin store.Origin `json:"origin"`
-	Tokens int          `json:"tokens"`
+	Time   time.Time         `json:"time"`
+	Origin compaction.Origin `json:"origin"`
+	Tokens int               `json:"tokens"`
 	// Inventory is nil if it had no full checkpoint.
-	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
+	Inventory *inventory.Inventory `json:"inventory,omitzero"`
 }
 
 // SecondOpinion says how the scorer has been used.
@@ -101,7 +102,7 @@ func (s *Session) Status(model ModelReport) (Status, error) {
 	status.InTurn = len(latestCalls(tail.Tail)) > 0
 	pruned, _ := s.files.Pruned() // as with the state
 	status.Pruned, status.ToPrune = pruned.Totals()
-	if last := state.Compacted; !last.At.IsZero() {
+	if last := state.Last; !last.At.IsZero() {
 		status.LastCompaction = &LastCompaction{last.At, last.Origin, last.Tokens, last.Inventory}
 	}
 	if startsAtCompaction(tail.Tail) && j.Moment.Size == 0 {

@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
-	"should-compact/internal/store"
 	"should-compact/seam"
 	"should-compact/session"
 )
@@ -19,14 +19,14 @@ import (
 const earliestStockCompaction = 155_000
 
 // mayBeFromSubagent reports whether an event about a compaction that names no agent may be a subagent's.
-func (g Gate) mayBeFromSubagent(tail host.Tail) bool {
-	delegator, ok := g.Host.(host.Delegator)
-	if !ok || g.Agent != "" || g.HostSettings.Veto == nil {
+func (s *Session) mayBeFromSubagent(tail host.Tail) bool {
+	delegator, ok := s.Host.(host.Delegator)
+	if !ok || s.Agent != "" || s.HostSettings.Veto == nil {
 		return false
 	}
 	// One that runs in the background leaves no call open, but has a transcript.
 	return awaitsSubagent(tail.Tail) ||
-		!tail.NamesSubagents && slices.ContainsFunc(delegator.Subagents(g.Transcript), g.mayBeCompacting)
+		!tail.NamesSubagents && slices.ContainsFunc(delegator.Subagents(s.Transcript), s.mayBeCompacting)
 }
 
 func awaitsSubagent(tail session.Tail) bool {
@@ -37,17 +37,17 @@ func awaitsSubagent(tail session.Tail) bool {
 
 // mayBeCompacting reports whether the subagent with this transcript is at work,
 // and either large enough for the host to ask or just compacted.
-func (g Gate) mayBeCompacting(transcript string) bool {
+func (s *Session) mayBeCompacting(transcript string) bool {
 	info, err := os.Stat(transcript)
-	if err != nil || g.Process.Now().Sub(info.ModTime()) > store.MaxSummaryTime {
+	if err != nil || s.Process.Now().Sub(info.ModTime()) > compaction.MaxSummaryTime {
 		return false
 	}
-	subagent := Session{Project: g.Project, Transcript: transcript}
+	subagent := Session{Project: s.Project, Transcript: transcript}
 	tail, _ := subagent.tail() // one that cannot be read has no steps
 	reply := tail.LastReply()
 	if reply == nil {
 		return startsAtCompaction(tail.Tail)
 	}
-	askPoint := cmp.Or(g.HostSettings.Veto.AskPoint(reply.Model, 0), earliestStockCompaction)
+	askPoint := cmp.Or(s.HostSettings.Veto.AskPoint(reply.Model, 0), earliestStockCompaction)
 	return len(reply.Calls) > 0 && seam.Reaches(tail.Size(), askPoint)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/disk"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
@@ -14,8 +15,7 @@ import (
 	"should-compact/session"
 )
 
-// A Tracker keeps a session's state in step with what its host reports.
-type Tracker struct{ *Session }
+// This file keeps a session's state in step with what its host reports.
 
 // A Start says how a session came to be running.
 type Start uint8
@@ -29,37 +29,39 @@ const (
 )
 
 // Started notes the start of a session.
-func (t Tracker) Started(how Start) error {
-	if hooks := t.HostSettings.Hooks; hooks != nil && t.ownSession() != "" {
+func (s *Session) Started(how Start) error {
+	if hooks := s.HostSettings.Hooks; hooks != nil && s.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
-		t.logError(t.store.NoteClient(hooks.ClientProcess(t.Process), t.ID, how == Launched))
+		s.logError(s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched))
 	}
 	if how == Launched || how == Cleared {
-		return t.Tidy()
+		return s.Tidy()
 	}
-	// The model can be changed on the command line, with no hook to say so.
-	err := errors.Join(t.ModelChanged(""), t.update(func(state *store.State) {
-		state.PluginStarts = false
-		state.CancelPending() // the client that was asked has gone
-	}))
+	_, err := s.raise(asHook, func(state *store.State) compaction.Event {
+		state.PluginStarts, state.PluginIsOutdated = false, false
+		return compaction.Event{Kind: compaction.Restarted}
+	})
+	err = errors.Join(err, s.ModelChanged("")) // the command line can change it, with no hook to say so
 	// Older clients call a fork a resume, of a session that has no file yet.
-	if err != nil || how == Resumed && disk.Size(t.Transcript) > 0 {
+	if err != nil || how == Resumed && disk.Size(s.Transcript) > 0 {
 		return err
 	}
-	return t.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, t.Process.Now()) })
+	return s.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, s.Process.Now()) })
 }
 
 // StepEnded notes the calls of a turn's latest step, which the transcript must
 // reach before the next request can be judged.
-func (t Tracker) StepEnded(turn string, calls []string, model ModelReport) error {
-	return t.update(func(state *store.State) {
+func (s *Session) StepEnded(turn string, calls []string, model ModelReport) error {
+	_, err := s.raise(asHook, func(state *store.State) compaction.Event {
 		model.saveTo(state)
 		state.RepeatedCallAt = time.Time{}
 		if slices.ContainsFunc(calls, func(id string) bool { return slices.Contains(state.StepCalls, id) }) {
-			state.RepeatedCallAt = t.Process.Now()
+			state.RepeatedCallAt = s.Process.Now()
 		}
 		state.StepTurn, state.StepCalls = turn, calls
+		return compaction.Event{Kind: compaction.StepEnded}
 	})
+	return err
 }
 
 // A TurnEnd is what a host knows better than the transcript when the agent stops.
@@ -70,43 +72,46 @@ type TurnEnd struct {
 }
 
 // Stopped judges the end of a turn. It may return a line for the user.
-func (t Tracker) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
-	tail, readErr := t.tail() // the window is worth noting even without a transcript
+func (s *Session) Stopped(end TurnEnd, model ModelReport) (j Judgement, advice string, err error) {
+	tail, readErr := s.tail() // the window is worth noting even without a transcript
 	newFork := false
-	err = t.update(func(state *store.State) {
+	_, err = s.raise(asHook, func(state *store.State) compaction.Event {
 		model.saveTo(state)
 		newFork = isNewFork(state)
 		state.StepTurn, state.StepCalls = "", nil
-		state.BackgroundTasks, state.TurnEnded = len(end.Running), t.Process.Now()
-		j = t.judge(end.complete(tail.Tail), state)
-		t.journal().logVerdict(j, state)
-		advice = t.adviceAtStop(j, state)
+		state.BackgroundTasks, state.TurnEnded = len(end.Running), s.Process.Now()
+		j = s.judge(end.complete(tail.Tail), state)
+		s.logVerdict(j, state)
+		advice = s.adviceAtStop(j, state)
+		return compaction.Event{Kind: compaction.TurnEnded}
 	})
 	switch {
 	case err != nil:
 		return j, "", err
 	case newFork && readErr == nil:
 		// A fork has no transcript at its start; this is the first chance to find its parent.
-		return j, advice, t.relatives().inherit()
+		return j, advice, s.inherit()
 	}
 	return j, advice, readErr
 }
 
 // adviceAtStop speaks only where nothing of ours is going to compact, and says each thing once.
-func (t Tracker) adviceAtStop(j Judgement, state *store.State) string {
+func (s *Session) adviceAtStop(j Judgement, state *store.State) string {
 	size, budget, proof := j.Moment.Size, j.Moment.Limits.Budget, j.Moment.Evidence.Seam
-	acts := (j.pluginStarts || j.armed) && !t.Settings.DryRun
-	lacksPlugin := t.HostSettings.InstalledIn != "" && !j.pluginStarts && !j.armed
+	acts := (j.pluginStarts || j.armed) && !s.Settings.DryRun
+	lacksPlugin := s.HostSettings.InstalledIn != "" && !j.pluginStarts && !j.armed
 	switch {
-	case lacksPlugin && !t.Settings.DryRun && t.store.NotePluginMissing():
-		return "the plugin is not loaded, or managed settings hide compactions from it, so " + t.Host.Title() +
+	case state.PluginIsOutdated && s.store.NotePluginOutdated(s.Host.Name()):
+		return s.howToRefresh()
+	case lacksPlugin && !state.PluginIsOutdated && !s.Settings.DryRun && s.store.NotePluginMissing():
+		return "the plugin is not loaded, or managed settings hide compactions from it, so " + s.Host.Title() +
 			" keeps its own timing and writes summaries. Your words are restored after each. " +
 			"With `should-compact install --arm` it compacts at better moments, but more often; " +
 			"`should-compact doctor` says more."
 	case j.Verdict != seam.Compact, proof == nil: // a seam that only a second opinion sees has no step to name
 		return ""
-	case budget == 0, size < budget, t.Settings.Quiet, state.Announced == proof.StepID,
-		acts && !t.HostSettings.AutoCompactOff():
+	case budget == 0, size < budget, s.Settings.Quiet, state.Announced == proof.StepID,
+		acts && !s.HostSettings.AutoCompactOff():
 		return ""
 	}
 	state.Announced = proof.StepID
@@ -141,9 +146,9 @@ func (end *TurnEnd) complete(tail session.Tail) session.Tail {
 }
 
 // ModelChanged forgets the model's window, which may now be smaller. name may be empty.
-func (t Tracker) ModelChanged(name string) error {
-	tail, _ := t.tail() // a fork has no transcript yet, and so no reply to discount
-	return t.update(func(state *store.State) {
+func (s *Session) ModelChanged(name string) error {
+	tail, _ := s.tail() // a fork has no transcript yet, and so no reply to discount
+	return s.update(func(state *store.State) {
 		state.Model, state.Window, state.CompactsAt = name, 0, 0
 		state.PeakModel, state.Peak, state.Overflowed = "", 0, 0
 		state.ModelChanged, state.ModelChangedAfter = true, lastReplyID(tail.Tail)

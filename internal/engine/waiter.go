@@ -10,9 +10,6 @@ import (
 	"should-compact/session"
 )
 
-// A waiter reads a transcript once the host has written what an event is about.
-type waiter struct{ *Session }
-
 // A host may write its transcript on a timer, of about 100 ms, so an event
 // usually arrives before the step that caused it.
 const (
@@ -25,27 +22,27 @@ const (
 // tailAtRequest reads the tail once the transcript has reached the request's turn and its
 // latest step, and reports whether it gave up waiting. A manual compaction comes
 // between turns, and is not waited for.
-func (w waiter) tailAtRequest(request CompactRequest) (tail host.Tail, behind bool, err error) {
-	state, err := w.state()
+func (s *Session) tailAtRequest(request CompactRequest) (tail host.Tail, behind bool, err error) {
+	state, err := s.state()
 	if err != nil {
 		return tail, false, err
 	}
 	if !state.RepeatedCallAt.IsZero() {
-		time.Sleep(usualLag - w.Process.Now().Sub(state.RepeatedCallAt).Abs())
+		time.Sleep(usualLag - s.Process.Now().Sub(state.RepeatedCallAt).Abs())
 	}
-	w.await(func() bool {
-		tail, err = w.tail()
-		behind = err == nil && request.Trigger == Automatic && w.Gate().isOn() && w.lagging(request.Turn, tail, state)
+	s.await(func() bool {
+		tail, err = s.tail()
+		behind = err == nil && request.Trigger == Automatic && s.gateIsOn() && s.lagging(request.Turn, tail, state)
 		return err != nil || !behind
 	})
 	return tail, behind, err
 }
 
 // tailWithLatestStep reads the tail once it has the results that the hooks were last told of.
-func (w waiter) tailWithLatestStep() (tail host.Tail, err error) {
-	state, _ := w.state() // without it there is nothing to wait for
-	w.await(func() bool {
-		tail, err = w.tail()
+func (s *Session) tailWithLatestStep() (tail host.Tail, err error) {
+	state, _ := s.state() // without it there is nothing to wait for
+	s.await(func() bool {
+		tail, err = s.tail()
 		return err != nil || hasResults(tail.Tail, state.StepCalls)
 	})
 	return tail, err
@@ -53,26 +50,26 @@ func (w waiter) tailWithLatestStep() (tail host.Tail, err error) {
 
 // await calls ready, and again each time the transcript changes, until it
 // returns true or the time is up.
-func (w waiter) await(ready func() bool) {
+func (s *Session) await(ready func() bool) {
 	deadline := time.Now().Add(maxLag)
-	for size := disk.Size(w.Transcript); !ready(); size = disk.Size(w.Transcript) {
-		w.awaitWrite(size, deadline)
-		if size == disk.Size(w.Transcript) || time.Now().After(deadline.Add(lagPoll)) {
+	for size := disk.Size(s.Transcript); !ready(); size = disk.Size(s.Transcript) {
+		s.awaitWrite(size, deadline)
+		if size == disk.Size(s.Transcript) || time.Now().After(deadline.Add(lagPoll)) {
 			return
 		}
 	}
 }
 
 // awaitWrite returns once the transcript is no longer of a size, or at the deadline.
-func (w waiter) awaitWrite(size int64, deadline time.Time) {
-	for size == disk.Size(w.Transcript) && time.Now().Before(deadline) {
+func (s *Session) awaitWrite(size int64, deadline time.Time) {
+	for size == disk.Size(s.Transcript) && time.Now().Before(deadline) {
 		time.Sleep(lagPoll)
 	}
 }
 
 // lagging reports whether the file lacks the prompt or the step that the host
 // has got to. The host never asks while a call of its own is really open.
-func (w waiter) lagging(turn string, tail host.Tail, state store.State) bool {
+func (s *Session) lagging(turn string, tail host.Tail, state store.State) bool {
 	stepped := len(state.StepCalls) > 0 && state.StepTurn == turn
 	switch {
 	case !stepped && turn != "" && !slices.Contains(tail.Turns, turn):
@@ -82,7 +79,7 @@ func (w waiter) lagging(turn string, tail host.Tail, state store.State) bool {
 	case stepped && !state.RepeatedCallAt.IsZero() && lastReplyID(tail.Tail) == state.LastRequestAfter:
 		return true // those results are the earlier step's
 	}
-	return slices.ContainsFunc(latestCalls(tail.Tail), isOpen) && (w.Agent != "" || !awaitsSubagent(tail.Tail))
+	return slices.ContainsFunc(latestCalls(tail.Tail), isOpen) && (s.Agent != "" || !awaitsSubagent(tail.Tail))
 }
 
 func isOpen(call session.Call) bool { return call.Outcome == session.Open }

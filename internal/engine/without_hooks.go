@@ -5,10 +5,11 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
 
 	"should-compact/internal/checkpoint"
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
+	"should-compact/internal/inventory"
 	"should-compact/internal/protocol"
 	"should-compact/internal/redact"
 	"should-compact/internal/store"
@@ -25,7 +26,7 @@ func (x *exchange) started() error {
 	if !named {
 		return nil
 	}
-	return x.Tracker().Started(how)
+	return x.Started(how)
 }
 
 // followUpCompaction looks in the host's own file for a compaction that is new to us. For a [host.Mirror], receive
@@ -35,7 +36,7 @@ func (x *exchange) followUpCompaction() error {
 	if err != nil || x.received != nil || !startsAtCompaction(tail.Tail) {
 		return err
 	}
-	if state, err := x.state(); err != nil || state.Compacted.At.After(tail.Steps[0].Time) {
+	if state, err := x.state(); err != nil || state.Last.At.After(tail.Steps[0].Time) {
 		return err
 	}
 	return x.compactionAppeared(tail.Steps[0])
@@ -43,72 +44,60 @@ func (x *exchange) followUpCompaction() error {
 
 // compactionAppeared records a compaction that has happened, and gives the model what should follow it.
 func (x *exchange) compactionAppeared(step session.Step) error {
-	if x.Process.Now().Sub(step.Time) > store.MaxSummaryTime {
+	if x.Process.Now().Sub(step.Time) > compaction.MaxSummaryTime {
 		// It was part of the session before we were, so it is no news for the history.
-		lists, short, err := x.Checkpoints().Short()
-		return errors.Join(err, x.Facts().remember(lists.Facts()), x.restoreAfter(step, short))
+		lists, short, err := x.ShortCheckpoint()
+		return errors.Join(err, x.remember(lists.Facts()), x.restoreAfter(step, short))
 	}
-	report := CompactionReport{Event: "compacted", Trigger: Automatic, Summary: step.Text}
-	if step.Manual {
-		report.Trigger = "manual"
+	report := CompactionReport{
+		Report:  compaction.Report{Name: "compacted", ID: step.ID, Began: step.Time, IsManual: step.Manual},
+		Summary: step.Text,
 	}
-	before := 0
-	err := x.update(func(state *store.State) {
-		request, delay := state.Requested, step.Time.Sub(state.Requested.At)
-		if request.At.After(state.Compacted.At) &&
-			(step.ID == request.ID || delay > -time.Second && delay < store.MaxStartTime) {
-			state.Offered.Origin = request.Origin
-			before = state.Offered.Tokens
-		}
-	})
-	if err != nil {
-		return err
+	t, short, err := x.compacted(report)
+	if t.has(compaction.Notify) && t.after.Last.Tokens > 0 {
+		x.notifyCompacted(t.after.Last.Tokens, tokens.Estimate(len(step.Text)))
 	}
-	restoration, err := x.Tracker().Compacted(report)
-	if before > 0 && !step.Checkpoint {
-		x.notifyCompacted(before, tokens.Estimate(len(step.Text)))
-	}
-	return errors.Join(err, x.restoreAfter(step, restoration))
+	return errors.Join(err, x.restoreAfter(step, short))
 }
 
 // restoreAfter gives the model what follows a compaction: nothing after a checkpoint
 // of ours, and after a summary the full checkpoint if it can be had, or else the short one.
-func (x *exchange) restoreAfter(compaction session.Step, short string) error {
-	if compaction.Checkpoint {
-		return x.restore(compaction, "")
+func (x *exchange) restoreAfter(landed session.Step, short string) error {
+	if landed.Checkpoint {
+		return x.restore(landed, "")
 	}
 	state, _ := x.state() // without it the window is guessed
 	tail, _ := x.tail()   // it has just been read
 	keep := x.checkpointLimit(x.judge(tail.Tail, &state).Moment.Limits)
 	// With no size before it, a compaction has come straight after another, and has to leave all the room that it can.
-	if before := cmp.Or(state.Compacted.Tokens, compaction.Tokens); keep > 0 && before > 0 {
-		if r, err := x.Checkpoints().readInFull(x.restorationAudience()); err == nil { // a fault is known by now
+	if before := cmp.Or(state.Last.Tokens, landed.Tokens); keep > 0 && before > 0 {
+		if r, err := x.readInFull(x.restorationAudience()); err == nil { // a fault is known by now
 			keep = withinFreeRoom(withinShareOfContext(keep, before), freeRoom(r, &state))
-			if full, inventory := x.Checkpoints().writeFull(r, keep, checkpoint.Options{}); full != "" {
-				x.logError(x.keepInventory(inventory))
-				return x.restore(compaction, full)
+			if full, counts := x.writeFull(r, keep, checkpoint.Options{}); full != "" {
+				x.logError(x.keepInventory(counts))
+				return x.restore(landed, full)
 			}
 		}
 	}
-	return x.restore(compaction, short)
+	return x.restore(landed, short)
 }
 
 // keepInventory adds to a compaction that has been recorded what the checkpoint after its summary holds.
-func (x *exchange) keepInventory(inventory checkpoint.Inventory) error {
+func (x *exchange) keepInventory(counts inventory.Inventory) error {
 	state, err := x.state()
-	if err != nil || x.Settings.DryRun || x.Process.Now().Sub(state.Compacted.At) > store.MaxStartTime {
+	if err != nil || x.Settings.DryRun || x.Process.Now().Sub(state.Last.At) > compaction.MaxStartTime {
 		return err
 	}
 	if x.Settings.History {
-		err = x.store.AddInventory(x.ID, inventory)
+		err = x.store.AddInventory(x.ID, counts)
 	}
-	return errors.Join(err, x.update(func(state *store.State) { state.Compacted.Inventory = &inventory }))
+	return errors.Join(err, x.update(func(state *store.State) { state.Last.Inventory = &counts }))
 }
 
 // restore has a text added to the conversation, or saves it to be added to each request.
-func (x *exchange) restore(compaction session.Step, text string) error {
+func (x *exchange) restore(landed session.Step, text string) error {
 	if !x.HostSettings.AddsMessages {
-		return x.files.SaveRestoration(compaction.ID, text)
+		return x.files.SaveRestoration(landed.ID, text)
 	}
 	if !x.Settings.DryRun {
 		x.reply.AddText(protocol.Restore, text)
@@ -121,7 +110,7 @@ func (x *exchange) restore(compaction session.Step, text string) error {
 func (x *exchange) repeatRestoration() {
 	// The event that found the compaction may still be building its checkpoint, or may have been cut off.
 	if tail, _ := x.tail(); startsAtCompaction(tail.Tail) && x.files.Restoration().After != tail.Steps[0].ID {
-		_, short, _ := x.Checkpoints().Short() // it has what could be read
+		_, short, _ := x.ShortCheckpoint() // it has what could be read
 		x.logError(x.restoreAfter(tail.Steps[0], short))
 	}
 	action := protocol.Action{Type: protocol.Restore, Text: x.files.Restoration().Text}
@@ -142,27 +131,26 @@ func (x *exchange) rebuildRestoration() error {
 		}
 		return true
 	})
-	r, readErr := before.Checkpoints().readInFull(sameModel)
+	r, readErr := before.readInFull(sameModel)
 	if err := errors.Join(err, readErr); err != nil {
 		return err
 	}
-	text := x.Checkpoints().writeShort(r)
+	text := x.writeShort(r)
 	if saved := x.files.Restoration().Text; host.IsFullCheckpoint(saved) {
 		// A layout needs some slack, and a secret can be longer than its mark.
-		text, _ = x.Checkpoints().writeFull(r, max(r.Tokens(saved)*11/10, summaryTokens), checkpoint.Options{})
+		text, _ = x.writeFull(r, max(r.Tokens(saved)*11/10, summaryTokens), checkpoint.Options{})
 	}
 	x.reply.AddText(protocol.Restore, text)
 	return nil
 }
 
 // instructSummary adds the short checkpoint to the summary prompt, as the gate does in a host with hooks.
-func (x *exchange) instructSummary(j Judgement, origin store.Origin) error {
-	err := x.update(func(state *store.State) { state.Offer(x.offerFor(j, origin)) })
+func (x *exchange) instructSummary(j Judgement) error {
 	if x.Settings.DryRun {
-		return err
+		return nil
 	}
-	_, short, readErr := x.Checkpoints().Short()
+	_, short, readErr := x.ShortCheckpoint()
 	instructions := summary.Instructions(j.Assessment) + "\n\n" + short
 	x.reply.AddText(protocol.Instruct, strings.TrimSpace(instructions))
-	return errors.Join(err, readErr, x.hidePruned())
+	return errors.Join(readErr, x.hidePruned())
 }

@@ -28,7 +28,7 @@ func (x *exchange) guardWrite() (err error) {
 	}
 	var sight fileSight
 	// The read can be in the step before, which the host may not have written yet.
-	x.waiter().await(func() bool {
+	x.await(func() bool {
 		sight = fileSight{path: x.event.Text, file: info, write: x.event.LastCall, isKnown: true}
 		err = x.eachFrom(0, sight.add)
 		return err != nil || sight.isKnown && sight.hasCompaction || sight.hasWrite

@@ -3,7 +3,7 @@
 // package hosts. No other package knows a client's formats or tool names.
 //
 // A client that keeps a file for each session is also a [Locator]. One whose plugin
-// sends us the messages is a [Mirror]. All else that it can do is in its [Abilities].
+// sends us the messages is a [Mirror]. All else that it can do is in its [Settings].
 package host
 
 import (

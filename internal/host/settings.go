@@ -1,6 +1,7 @@
 package host
 
 import (
+	"should-compact/internal/compaction"
 	"should-compact/internal/config"
 	"should-compact/internal/process"
 )
@@ -12,6 +13,8 @@ type Settings struct {
 	// InstalledIn is where the installation in force is, or "". Observe says that it only records.
 	InstalledIn string
 	Observe     bool
+	// RefreshCommand updates the plugin, where our own install did not put it there.
+	RefreshCommand string
 	// Options are settings of ours that the client's files hold, and Variables
 	// those that the user's own file gives to our hooks.
 	Options   []config.Layer
@@ -36,35 +39,12 @@ type Settings struct {
 	Hooks Hooks
 	// Veto is nil for a client whose own compactions we never hold back.
 	Veto Veto
-	Abilities
+	compaction.Abilities
 }
 
-// Abilities say what a client lets our plugin do. Those that depend on
-// the plugin's version, such as replacing the conversation, come with each event.
-type Abilities struct {
-	// StartsMidTurn is set when every version of the plugin can start a compaction between two steps.
-	StartsMidTurn bool
-	// SummarisesMidTurn is set when the turn also goes on after one that gets the client's own summary.
-	SummarisesMidTurn bool
-	// QueuesCompactions is set when one that we have asked for still happens if the user sends a prompt first.
-	QueuesCompactions bool
-	// CallsOff is set when one that has begun can be dropped, with the conversation left as it was.
-	CallsOff bool
-	// PutsAfterSummary is set when the plugin can hold a checkpoint while the summary is written, and add it then.
-	PutsAfterSummary bool
-	// AddsMessages is set when a text of ours can be stored in the conversation.
-	// Without that, a checkpoint that follows a summary has to be added to every request.
-	AddsMessages bool
-	// HidesResults is set when a request can be sent with other text in place of some results.
-	HidesResults bool
-	// MasksRequests is set when other extensions can mask a result at the moment that it is first sent.
-	MasksRequests bool
-	// RoutesEachStep is set when the model is chosen for each request, and not once for a prompt.
-	RoutesEachStep bool
-	// CallsOwnModel is set when the session's model can be sent the conversation with one more prompt.
-	CallsOwnModel bool
-	// WritesLate is set when an event can come before its step is in the transcript.
-	WritesLate bool
+// A Versioned client has major versions whose plugins differ. Its [Settings] have the abilities of the oldest.
+type Versioned interface {
+	Abilities(major int) compaction.Abilities
 }
 
 // Hooks describe how a client runs our command at its events.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"should-compact/internal/jsonc"
+	"should-compact/internal/protocol"
 )
 
 // The numbers that the plugins need.
@@ -46,13 +47,15 @@ func Embedded(tree fs.FS, root string) Files {
 func (f Files) RunBinary(scriptDir, binary string) {
 	const script = "// Written by should-compact: the binary to run, and the limits on doing so.\n" +
 		binaryLead + "%s;\n" +
+		"export const revision = %d;\n" +
 		"export const blockingTimeout = %d;\n" +
 		"export const backgroundTimeout = %d;\n" +
 		"export const compactionTimeout = %d;\n" +
 		"export const recentMessages = %d;\n" +
 		"export const refreshDelay = %d;\n"
 	f[scriptDir+"binary.js"] = fmt.Appendf(nil, script,
-		jsonc.Quote(binary), blockingTimeout, backgroundTimeout, CompactionTimeout, RecentMessages, refreshDelay)
+		jsonc.Quote(binary), protocol.Revision,
+		blockingTimeout, backgroundTimeout, CompactionTimeout, RecentMessages, refreshDelay)
 }
 
 // Replace replaces a text throughout one file.

@@ -107,7 +107,7 @@ func search(s *engine.Session, a searchArguments) (string, error) {
 	if a.MaxTokens < 0 || a.MaxTokens > tokens.Max {
 		return "", errors.New("max_tokens is out of range")
 	}
-	bundle, err := s.Search().Recall(a.Query, cmp.Or(a.MaxTokens, DefaultBudget), a.Project)
+	bundle, err := s.Recall(a.Query, cmp.Or(a.MaxTokens, DefaultBudget), a.Project)
 	return cmp.Or(bundle.String(), bundle.WhyEmpty()), err
 }
 
@@ -118,7 +118,7 @@ type fetchArguments struct {
 }
 
 func fetch(s *engine.Session, a fetchArguments) (string, error) {
-	content, err := s.Search().Fetch(a.ID)
+	content, err := s.Fetch(a.ID)
 	if err != nil {
 		return "", err
 	}
@@ -133,10 +133,10 @@ type pinArguments struct {
 
 func pin(s *engine.Session, a pinArguments) (string, error) {
 	if a.Remove {
-		fact, err := s.Facts().Retract(a.Text)
+		fact, err := s.Retract(a.Text)
 		return "Retracted: " + fact.Text, err
 	}
-	fact, err := s.Facts().Pin(a.Text)
+	fact, err := s.Pin(a.Text)
 	return "Pinned: " + fact.Text, err
 }
 
@@ -145,4 +145,4 @@ type pruneArguments struct {
 	Target
 }
 
-func pruneNow(s *engine.Session, _ pruneArguments) (string, error) { return s.Results().Prune() }
+func pruneNow(s *engine.Session, _ pruneArguments) (string, error) { return s.Prune() }

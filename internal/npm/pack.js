@@ -56,6 +56,9 @@ function pack(manifest, files, addMore) {
  */
 function addPiExtension(staging) {
   cpSync(beside("../host/pi/extension"), join(staging, "pi"), { recursive: true });
+  for (const shared of ["../host/claude/plugin/hooks/exchange.js", "../host/node.js"]) {
+    copyFileSync(beside(shared), join(staging, "pi", basename(shared)));
+  }
   const script = join(staging, "pi", "binary.js");
   const located = 'import { findBinary } from "../locate.js";\nexport const binary = findBinary() ?? "should-compact";';
   writeFileSync(script, readFileSync(script, "utf8").replace(/^export const binary = .*/m, located));

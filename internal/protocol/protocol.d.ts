@@ -20,7 +20,7 @@ export interface RelayEvent {
   occupied?: boolean;
   unfinished?: boolean;
   restricted?: boolean;
-  can?: string[];
+  major?: number;
   last?: string;
   last_call?: string;
   signed?: string[];

@@ -11,6 +11,9 @@ import (
 // Version is that of [Event] and [Reply].
 const Version = 1
 
+// Revision is that of the plugins. Raise it when the last release's would do harm with this binary's actions.
+const Revision = 4
+
 // MaxEvent is the largest event that is read. Its messages are held in memory several times over.
 const MaxEvent = 24 << 20
 
@@ -48,23 +51,12 @@ const (
 	OnDeleted    EventType = "deleted"
 )
 
-// An Ability is something that not every plugin can do. The first release's can do none.
-type Ability string
-
-// The abilities.
-const (
-	CanReplace   Ability = "replace"   // put a [Conversation] in place of the host's
-	CanStart     Ability = "start"     // start a compaction in the middle of a turn
-	CanHandBack  Ability = "hand_back" // keep the last step, as messages after a checkpoint
-	CanRunHooks  Ability = "run_hooks" // run the host's hooks for a compaction that gets no summary
-	CanConsult   Ability = "consult"   // carry out a [Consult]
-	CanWriteNote Ability = "note"      // carry out a [WriteNote]
-)
-
 // An Event is something that happened in a host, with what the host knows of the session.
 type Event struct {
 	Protocol int       `json:"protocol" jsonschema:"enum=1"`
 	Host     string    `json:"host" jsonschema_description:"The host's name, as --host takes it."`
+	Revision int       `json:"revision,omitzero" jsonschema_description:"The plugin's own. One that differs from the binary's gets no actions."`
+	Major    int       `json:"major,omitzero" jsonschema_description:"The host's major version, where its plugins differ by that."`
 	Type     EventType `json:"type" jsonschema:"enum=start,enum=step,enum=turn_end,enum=timer,enum=answer,enum=declined,enum=compacting,enum=compacted,enum=command,enum=status,enum=prompt,enum=tool,enum=result,enum=deleted,enum=rewound,enum=note,enum=output,enum=moved,enum=restoring,enum=hooked,enum=write"`
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
@@ -88,9 +80,10 @@ type Event struct {
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
 	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
 
-	Can      []Ability `json:"can,omitempty" jsonschema_description:"What the plugin can do: replace a conversation, start a compaction mid-turn, hand_back the last step, run_hooks of other tools, consult, write a note."`
-	Last     string    `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
-	LastCall string    `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
+	Can []string `json:"can,omitempty" jsonschema_description:"Only a plugin that is out of date sends this."`
+
+	Last     string `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
+	LastCall string `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 
 	Signed        []string `json:"signed,omitempty" jsonschema_description:"step, compacting: a name for each of the request's thinking blocks that Anthropic's API has signed, but for those that it needs."`
 	NeedsThinking bool     `json:"needs_thinking,omitempty" jsonschema_description:"step, compacting: the request ends in the results of a reply that has such blocks."`
@@ -111,9 +104,6 @@ type Usage struct {
 	CacheWrite int `json:"cache_creation_input_tokens,omitzero"`
 	Output     int `json:"output_tokens,omitzero"`
 }
-
-// HasAbility reports whether the plugin says that it can do something.
-func (e *Event) HasAbility(ability Ability) bool { return slices.Contains(e.Can, ability) }
 
 // A Reply lists what the plugin should do, in order.
 type Reply struct {

@@ -27,9 +27,7 @@ func toClaude(t *testing.T, transcript *tt.Transcript, event Event, variables ..
 
 func sendToClaude(t *testing.T, event Event, env map[string]string) map[string]Action {
 	event.Protocol, event.Host, event.Session, event.Window = protocol.Version, "claude", "s1", max(event.Window, 200_000)
-	if event.Can == nil {
-		event.Can = []protocol.Ability{protocol.CanReplace, protocol.CanStart, protocol.CanHandBack, protocol.CanRunHooks, protocol.CanConsult, protocol.CanWriteNote}
-	}
+	event.Revision = protocol.Revision
 	p := process.Process{Stderr: io.Discard, Dir: t.TempDir(), Now: time.Now, Getenv: func(name string) string { return env[name] }}
 	reply, _ := Handle(p, event) // a fault shows as a missing action
 	actions := map[string]Action{}
@@ -201,16 +199,14 @@ func TestACheckpointIsSizedAgainstTheRoomThatIsFree(t *testing.T) {
 	}
 }
 
-func TestTheLastStepIsHandedBackIfThePluginCanAndItFits(t *testing.T) {
+func TestTheLastStepIsHandedBackIfItFits(t *testing.T) {
 	for name, test := range map[string]struct {
 		lines      int
-		can        []protocol.Ability
 		handedBack bool
 	}{
-		"usually": {100, nil, true}, "an older plugin": {100, []protocol.Ability{protocol.CanReplace}, false}, "too large": {40_000, nil, false},
+		"usually": {100, true}, "too large": {40_000, false},
 	} {
 		event := compacting
-		event.Can = test.can
 		transcript := tt.New(20_000).Prompt("Fix it.").Edit("a.go")
 		transcript.Size = 160_000
 		transcript.Bash("cat log", strings.Repeat("an unread line\n", test.lines))

@@ -123,7 +123,6 @@ func TestAnAnswerAboutAMomentThatHasPassedStartsNothing(t *testing.T) {
 }
 
 func TestNoOpinionIsAskedThatCouldChangeNothing(t *testing.T) {
-	olderPlugin := Event{Type: protocol.OnResult, Can: []protocol.Ability{protocol.CanReplace, protocol.CanStart}}
 	for name, test := range map[string]struct {
 		transcript *tt.Transcript
 		event      Event
@@ -132,7 +131,6 @@ func TestNoOpinionIsAskedThatCouldChangeNothing(t *testing.T) {
 		"at the wall":      {exploring(165_000), afterStep},
 		"mid-edit":         {exploring(140_000).Edit("a.go"), afterStep},
 		"at a commit":      {committed(140_000), afterStep},
-		"an older plugin":  {exploring(140_000), olderPlugin},
 	} {
 		if got := withScorer(t, `"scorer_model": "haiku"`).send(test.transcript, test.event); got["consult"].Type != "" {
 			t.Errorf("%s: %v", name, got)

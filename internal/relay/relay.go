@@ -26,7 +26,7 @@ func Handle(p process.Process, event protocol.Event) (reply protocol.Reply, err 
 	_, keepsFiles := h.(host.Locator)
 	switch {
 	case err == nil && event.Type == protocol.OnStart && event.Session == "":
-		return offerTools(p, event.Cwd, options)
+		return offerTools(p, event, options)
 	case err != nil, event.Session == "", keepsFiles && event.Transcript == "":
 		return reply, errors.New("the event names no session of a known host")
 	}
@@ -39,16 +39,16 @@ func Handle(p process.Process, event protocol.Event) (reply protocol.Reply, err 
 		return reply, err
 	}
 	reply, err = s.Handle(event)
-	if err == nil && event.Type == protocol.OnTool {
+	if err == nil && event.Type == protocol.OnTool && !s.IsOutdated(event) {
 		reply.AddText(protocol.Text, callTool(s, event))
 	}
 	return reply, err
 }
 
 // offerTools answers the start of a plugin that serves the agent's tools itself, and belongs to no session.
-func offerTools(p process.Process, cwd string, options engine.Options) (reply protocol.Reply, err error) {
-	project, err := engine.OpenProject(p, cwd, options)
-	if err != nil || !project.Settings.Enabled {
+func offerTools(p process.Process, event protocol.Event, options engine.Options) (reply protocol.Reply, err error) {
+	project, err := engine.OpenProject(p, event.Cwd, options)
+	if err != nil || !project.Settings.Enabled || project.IsOutdated(event) {
 		return reply, err
 	}
 	for _, tool := range mcp.Tools() {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/config"
 	"should-compact/internal/engine"
 	"should-compact/internal/host/opencode"
@@ -90,8 +91,8 @@ func TestOrigins(t *testing.T) {
 	for _, test := range []struct {
 		delay  time.Duration
 		reason string
-		want   store.Origin
-	}{{time.Second, "manual", store.ByIdle}, {time.Minute, "manual", store.ByUser}, {time.Minute, "auto", store.ByHost}} {
+		want   compaction.Origin
+	}{{time.Second, "manual", compaction.ByIdle}, {time.Minute, "manual", compaction.ByUser}, {time.Minute, "auto", compaction.ByHost}} {
 		p := newPlugin(t)
 		p.send("timer")
 		p.now = p.now.Add(test.delay)
@@ -161,7 +162,7 @@ func (p *plugin) read(id, file string) {
 
 func (p *plugin) checkpoint() string {
 	s, _ := engine.Open(p.process(), engine.Ref{ID: "ses_1"}, engine.Options{})
-	_, text, _ := s.Checkpoints().Short()
+	_, text, _ := s.ShortCheckpoint()
 	return text
 }
 
@@ -207,5 +208,37 @@ func TestAStepGetsItsCheckpointIfTheEventThatFoundTheCompactionHasNotSavedIt(t *
 	}
 	if got := p.send("step"); !strings.HasPrefix(got, "restore") {
 		t.Errorf("the actions are %q", got)
+	}
+}
+
+func TestAPluginOfAnotherReleaseGetsOneNoticeAndNoActions(t *testing.T) {
+	for name, old := range map[string]Event{"earlier": {Can: []string{"replace"}}, "later": {Revision: protocol.Revision + 1}} {
+		p := newPlugin(t)
+		old.Protocol, old.Host, old.Session, old.Window = protocol.Version, "opencode", "ses_1", 200_000
+		old.Messages, _ = json.Marshal(p.messages)
+		var got []string
+		for _, kind := range []string{"start", "step", "result", "tool", "turn_end", "timer", "compacting", "turn_end", "command"} {
+			old.Type = protocol.EventType(kind)
+			reply, _ := Handle(p.process(), old)
+			for _, action := range reply.Actions {
+				got = append(got, kind+" "+string(action.Type))
+				if !strings.Contains(action.Text, "`should-compact install --host opencode`") {
+					t.Errorf("%s: %+v", name, action)
+				}
+			}
+		}
+		if strings.Join(got, ", ") != "turn_end toast, command text" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestALateTimerStartsNothing(t *testing.T) {
+	p := newPlugin(t)
+	p.env["SHOULD_COMPACT_BUDGET"] = "off"
+	p.send("turn_end")
+	p.send("prompt")
+	if delete(p.env, "SHOULD_COMPACT_BUDGET"); p.send("timer") != "" {
+		t.Error("the timer of a turn before the last prompt was acted on")
 	}
 }

@@ -52,9 +52,21 @@ func (s Store) CurrentSession(pid int, first string, started time.Time, used boo
 
 func (s Store) missingPluginPath() string { return filepath.Join(s.Dir, "plugin-missing") }
 
+func (s Store) outdatedPluginPath(host string) string {
+	return filepath.Join(s.Dir, "plugin-outdated-"+host)
+}
+
 // NotePluginMissing reports whether this is news since a plugin was last heard from.
-func (s Store) NotePluginMissing() bool {
-	stamp, err := os.OpenFile(s.missingPluginPath(), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+func (s Store) NotePluginMissing() bool { return stampOnce(s.missingPluginPath()) }
+
+// NotePluginOutdated reports whether this is news since a host's plugin was last current.
+func (s Store) NotePluginOutdated(host string) bool { return stampOnce(s.outdatedPluginPath(host)) }
+
+// NotePluginCurrent undoes [Store.NotePluginOutdated].
+func (s Store) NotePluginCurrent(host string) { _ = os.Remove(s.outdatedPluginPath(host)) } // there is usually none
+
+func stampOnce(path string) bool {
+	stamp, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	return err == nil && stamp.Close() == nil
 }
 

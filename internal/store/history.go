@@ -10,8 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"should-compact/internal/checkpoint"
+	"should-compact/internal/compaction"
 	"should-compact/internal/disk"
+	"should-compact/internal/inventory"
 	"should-compact/internal/summary"
 )
 
@@ -32,19 +33,6 @@ const (
 	audit = "audit"
 )
 
-// An Origin says who chose the moment of a compaction.
-type Origin string
-
-// The origins.
-const (
-	ByGate    Origin = "gate"
-	ByCold    Origin = "cold"
-	ByIdle    Origin = "idle"
-	ByCommand Origin = "command"
-	ByUser    Origin = "user"
-	ByHost    Origin = "host"
-)
-
 // An Entry is a decision or a compaction. It holds counts, never content.
 type Entry struct {
 	Versioned
@@ -58,9 +46,9 @@ type Entry struct {
 	Action string `json:"action,omitzero"`
 	Rule   string `json:"rule,omitzero"`
 	// Why is the main reason for a decision's score, in our own words.
-	Why    string `json:"why,omitzero"`
-	DryRun bool   `json:"dry_run,omitzero"`
-	Origin Origin `json:"origin,omitzero"`
+	Why    string            `json:"why,omitzero"`
+	DryRun bool              `json:"dry_run,omitzero"`
+	Origin compaction.Origin `json:"origin,omitzero"`
 	// Unseen marks a compaction that the gate was not asked about.
 	Unseen bool `json:"unseen,omitzero"`
 	// Pruned marks one in which the first release let pruning take the place of a summary.
@@ -69,7 +57,7 @@ type Entry struct {
 	Kept      int  `json:"kept,omitzero"`
 	NoSummary bool `json:"no_summary,omitzero"`
 	// Inventory counts what the full checkpoint kept and cut.
-	Inventory *checkpoint.Inventory `json:"inventory,omitzero"`
+	Inventory *inventory.Inventory `json:"inventory,omitzero"`
 	// Milliseconds is how long the compaction took.
 	Milliseconds *int64 `json:"ms,omitzero"`
 
@@ -105,7 +93,7 @@ func (s Store) Audit(session string, dropped map[string]summary.Share) error {
 }
 
 // AddInventory records what the checkpoint that followed a session's latest summary holds.
-func (s Store) AddInventory(session string, inventory checkpoint.Inventory) error {
+func (s Store) AddInventory(session string, inventory inventory.Inventory) error {
 	return s.Record(Entry{Kind: audit, Session: session, Inventory: &inventory})
 }
 

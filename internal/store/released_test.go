@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/summary"
 	"should-compact/session"
 	"should-compact/transcript"
@@ -28,7 +29,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	pruned, _ := inOpenCode.Pruned()
 	copied, _ := transcript.ReadTail(inOpenCode.Path("messages.jsonl"))
 	for format, opens := range map[string]bool{
-		"state":       state.Window == 200_000 && state.Compacted.Origin == ByGate && len(state.OfferTimes) == 1,
+		"state":       state.Window == 200_000 && state.Last.Origin == compaction.ByGate && len(state.Beginnings) == 1,
 		"log":         log.intact && len(facts) == 3 && facts[0].Text == "staging is called juniper" && facts[1].Source == "u1",
 		"history":     len(history) == 2 && history[0].Rule == "bar" && history[1].Dropped["edited_files"] == summary.Share{Count: 1, Of: 1},
 		"archive":     strings.HasPrefix(archived, "1\n2\n") && strings.HasSuffix(archived, "\n2500\n"),
@@ -57,7 +58,7 @@ func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
 	pruned, _ := inOpenCode.Pruned()
 	copied, _ := transcript.ReadTail(inOpenCode.Path("messages.jsonl"))
 	for format, opens := range map[string]bool{
-		"state":   state.CompactsAt == 167_000 && state.PluginStarts && state.Requested.Origin == ByGate && state.Compacted.Kept == 982,
+		"state":   state.CompactsAt == 167_000 && state.PluginStarts && state.Request.Origin == compaction.ByGate && state.Last.Kept == 982,
 		"log":     log.intact && len(facts) == 3 && facts[1].Source == "toolu_00040" && facts[2].Text == "staging is called juniper",
 		"history": len(history) == 4 && history[1].Why == "the work is committed" && history[2].Kept == 982 && history[2].NoSummary,
 		"archive": strings.HasSuffix(archived, "\n2500"),

@@ -1,8 +1,12 @@
 package store
 
-import "time"
+import (
+	"time"
 
-// State is what the hooks of one session, or of one of its subagents, tell each other.
+	"should-compact/internal/compaction"
+)
+
+// State is what one run of the binary leaves for the next, about a session or one of its subagents.
 type State struct {
 	Versioned
 	// Transcript is where the session is kept; when it goes, so does the state.
@@ -14,16 +18,17 @@ type State struct {
 	Window int    `json:"window,omitzero"`
 	// CompactsAt is the size at which the host last said that it would compact.
 	CompactsAt int `json:"threshold,omitzero"`
-	// PluginStarts is set once a plugin that can start compactions has reported.
-	PluginStarts bool `json:"starts,omitzero"`
+	// PluginStarts is set once the plugin has reported, and PluginIsOutdated if one of another release has.
+	PluginStarts     bool `json:"starts,omitzero"`
+	PluginIsOutdated bool `json:"outdated,omitzero"`
 	// ModelChanged is set from a resume or a model switch until the window is
-	// reported, and ChangedAfter is the last reply before it.
+	// reported, and ModelChangedAfter is the last reply before it.
 	ModelChanged      bool   `json:"changed,omitzero"`
 	ModelChangedAfter string `json:"changed_after,omitzero"`
 	// Peak is the largest context that PeakModel has answered at.
 	Peak      int    `json:"peak,omitzero"`
 	PeakModel string `json:"peak_model,omitzero"`
-	// Batch lists the calls of the latest step, which belongs to the turn StepTurn.
+	// StepCalls lists the calls of the latest step, which belongs to the turn StepTurn.
 	StepTurn  string   `json:"prompt,omitzero"`
 	StepCalls []string `json:"batch,omitempty"`
 	// RepeatedCallAt is when that step ended, if a gateway gave one of its calls an ID from the step before.
@@ -31,7 +36,7 @@ type State struct {
 	RepeatedCallAt time.Time `json:"repeated,omitzero"`
 	// TurnEnded is when the last turn did.
 	TurnEnded time.Time `json:"ended,omitzero"`
-	// LastRequestAfter is the last reply before the latest automatic request, and AskedIn the turn of that request.
+	// LastRequestAfter is the last reply before the latest automatic request, and LastRequestTurn its turn.
 	LastRequestAfter string `json:"asked,omitzero"`
 	LastRequestTurn  string `json:"asked_in,omitzero"`
 	// LastHook counts the calls for one event, when we are registered for it more than once.
@@ -54,8 +59,11 @@ type State struct {
 	Overflowed int `json:"overflowed,omitzero"`
 	// Opinions are the scorer's.
 	Opinions Opinions `json:"opinions,omitzero"`
-	Progress
+	Compactions
 }
+
+// Compactions is the state machine's state, whose members are stored among those of [State].
+type Compactions = compaction.State
 
 // HookCalls is an event, the time of the first call for it, and the number of calls.
 type HookCalls struct {

@@ -5,6 +5,7 @@ package claude
 import (
 	"cmp"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/process"
@@ -28,15 +29,20 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 	dir := p.Path(cmp.Or(p.Getenv("CLAUDE_PROJECT_DIR"), cwd))
 	s := readSettings(p, dir)
 	path, observe := s.installed()
+	refresh := ""
 	if path == "" {
-		_, path = s.marketplacePlugin()
+		var id string
+		if id, path = s.marketplacePlugin(); id != "" {
+			refresh = "claude plugin marketplace update && claude plugin update " + id
+		}
 	}
 	return host.Settings{
 		Dir: dir, InstalledIn: path, Observe: observe, ToolPrefix: toolPrefix, Variables: s.userVariables(),
-		ShowsOurStatus: s.showsOurStatus(), AutoCompactOff: s.autoCompactOff,
+		ShowsOurStatus: s.showsOurStatus(), AutoCompactOff: s.autoCompactOff, RefreshCommand: refresh,
 		Reserve: compactionReserve, CompactsLargeWindowsEarly: true,
 		LeastStart: lowestWindow - compactionReserve, Hooks: s, Veto: s,
-		Abilities: host.Abilities{
+		Abilities: compaction.Abilities{
+			HookFollows: true, Replaces: true, HandsBack: true,
 			SummarisesMidTurn: true, CallsOff: true, PutsAfterSummary: true, AddsMessages: true,
 			RoutesEachStep: true, CallsOwnModel: true, WritesLate: true,
 		},

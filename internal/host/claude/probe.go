@@ -9,6 +9,7 @@ import (
 	"should-compact/internal/install"
 	"should-compact/internal/jsonc"
 	"should-compact/internal/plain"
+	"should-compact/internal/protocol"
 )
 
 // gate runs the registered command as the client would, on a request that must be
@@ -42,8 +43,8 @@ func (c *check) binaryOnPath() {
 		return // the gate's check reports it
 	}
 	defer os.RemoveAll(scratch)
-	start := `{"protocol":1,"host":"claude","type":"start","can":["start"],"session":"probe","transcript":` +
-		jsonc.Quote(filepath.Join(scratch, "probe.jsonl")) + `}`
+	start := fmt.Sprintf(`{"protocol":1,"revision":%d,"host":"claude","type":"start","session":"probe","transcript":%s}`,
+		protocol.Revision, jsonc.Quote(filepath.Join(scratch, "probe.jsonl")))
 	output, _ := install.Run([]string{install.Product, "relay"}, start, "SHOULD_COMPACT_HOME="+scratch)
 	if !strings.Contains(output, `"prompt"`) {
 		c.Fault("path", "the should-compact on the PATH is out of date, or does not run, so the plugin does nothing",

@@ -96,7 +96,7 @@ func indexOf(path string) (copyIndex, error) {
 			index.withdraw(marker.Message.From)
 		default:
 			index.places[string(id)] = place
-			if bytes.Contains(rest[:min(len(rest), len(id)+50)], []byte(`"kind":"`+compaction)) {
+			if bytes.Contains(rest[:min(len(rest), len(id)+50)], []byte(`"kind":"`+compactionKind)) {
 				index.compactions = append(index.compactions, place)
 			}
 		}
@@ -137,7 +137,7 @@ func (x *copyIndex) undoneFrom(messages []message, whole bool) (from int) {
 // there is, up to a limit, except that version 2 starts at the last compaction.
 func isWhole(messages []message) bool {
 	return len(messages) == 0 || messages[0].Kind == fromUser && len(messages) < install.RecentMessages/4 &&
-		!slices.ContainsFunc(messages, func(m message) bool { return m.Kind == compaction })
+		!slices.ContainsFunc(messages, func(m message) bool { return m.Kind == compactionKind })
 }
 
 func encodeLine(m message) []byte {

@@ -60,10 +60,10 @@ func eachMessage(source io.Reader, visit func(message) bool) (skipped int, err e
 		switch m := w.asMessage(); {
 		case m.ID == undoneFrom && m.ID != "":
 			wanted = false
-		case m.Kind == compaction && w.Info != nil && w.Info.Role == fromUser:
+		case m.Kind == compactionKind && w.Info != nil && w.Info.Role == fromUser:
 			request = m
-		case m.Kind == compaction && (!m.Settled || m.Error != ""), m.Kind == "", m.ID == "": // never took effect
-		case m.Kind == compaction && w.Info != nil:
+		case m.Kind == compactionKind && (!m.Settled || m.Error != ""), m.Kind == "", m.ID == "": // never took effect
+		case m.Kind == compactionKind && w.Info != nil:
 			m.Auto, m.Created = request.Auto, cmp.Or(request.Created, m.Created)
 			wanted = visit(m)
 		default:

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"should-compact/internal/disk"
+	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/jsonc"
 )
@@ -51,6 +52,7 @@ func pluginDir(configDir string) string { return filepath.Join(configDir, "plugi
 func pluginFiles(binary string, observe bool) install.Files {
 	files := install.Embedded(embedded, "plugin")
 	files.SetUp(install.Product+"/", binary, observe)
+	host.AddSharedScripts(files, install.Product+"/")
 	return files
 }
 

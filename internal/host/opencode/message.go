@@ -15,11 +15,11 @@ import (
 
 // The kinds of message that bear on a session.
 const (
-	fromUser      = "user"
-	fromAssistant = "assistant"
-	compaction    = "compaction"
-	synthetic     = "synthetic"
-	undo          = "undo" // only in our copy
+	fromUser       = "user"
+	fromAssistant  = "assistant"
+	compactionKind = "compaction"
+	synthetic      = "synthetic"
+	undo           = "undo" // only in our copy
 )
 
 // A message is what we use of a message of either version. OpenCode keeps its
@@ -164,8 +164,8 @@ func (w *wire) asMessage() message {
 			m.Tools = append(m.Tools, p.asTool())
 		case p.Type == "file" && m.Kind == fromUser:
 			m.Files = append(m.Files, p.place())
-		case p.Type == compaction:
-			m.Kind, m.Auto = compaction, p.Auto
+		case p.Type == compactionKind:
+			m.Kind, m.Auto = compactionKind, p.Auto
 		case p.Type != "text" && !p.isNarration(), p.Ignored: // it is private thinking, or the model does not get it
 		case p.Synthetic:
 			machine += p.Text
@@ -174,14 +174,14 @@ func (w *wire) asMessage() message {
 		}
 	}
 	switch {
-	case w.Type == compaction:
+	case w.Type == compactionKind:
 		m.Auto, m.Settled = w.Reason == "auto", w.Status == "completed"
 		_ = decode(w.Summary, &m.Text) // a compaction counts without its summary too
 	case string(w.Summary) == "true":
-		m.Kind = compaction
+		m.Kind = compactionKind
 	case m.Kind == fromUser && m.Text == "" && m.Files == nil:
 		m.Kind, m.Text = synthetic, machine
-	case m.Kind != fromUser && m.Kind != fromAssistant && m.Kind != compaction && m.Kind != synthetic:
+	case m.Kind != fromUser && m.Kind != fromAssistant && m.Kind != compactionKind && m.Kind != synthetic:
 		m.Kind = ""
 	}
 	return m

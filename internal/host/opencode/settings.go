@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"should-compact/internal/compaction"
+
 	"should-compact/internal/config"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
@@ -14,6 +16,11 @@ import (
 	"should-compact/internal/jsonc"
 	"should-compact/internal/process"
 )
+
+// Abilities implements [host.Versioned].
+func (Host) Abilities(major int) compaction.Abilities {
+	return compaction.Abilities{Replaces: major >= 2, Queues: true, SummarisesMidTurn: true, HidesResults: true}
+}
 
 // Settings implements [host.Host]. A file that cannot be read is passed over, as OpenCode reports that itself.
 func (Host) Settings(p process.Process, cwd string) host.Settings {
@@ -23,9 +30,7 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 			slices.Contains([]string{"1", "true"}, strings.ToLower(p.Getenv("OPENCODE_DISABLE_AUTOCOMPACT")))
 	}}
 	s.Reserve, s.MessageIDPrefix = 33_000, "msg_"
-	s.Abilities = host.Abilities{
-		StartsMidTurn: true, SummarisesMidTurn: true, QueuesCompactions: true, HidesResults: true,
-	}
+	s.Abilities = Host{}.Abilities(1)
 	s.InstalledIn, _, s.Observe = installed(p, s.Dir)
 	apply := func(name string, d *jsonc.Document, personal bool) {
 		if auto := d.Text("compaction", "auto"); auto != "" {

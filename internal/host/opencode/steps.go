@@ -28,7 +28,7 @@ func (r *stepReader) of(m message, place int) []session.Step {
 	switch m.Kind {
 	case undo:
 		return nil
-	case compaction:
+	case compactionKind:
 		step.Checkpoint = strings.HasPrefix(m.Text, host.CheckpointStart)
 		step.Kind, step.Manual = session.Compaction, !m.Auto
 		step.Tokens, r.size = r.size, r.Tokens(len(m.Text))

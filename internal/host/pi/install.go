@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"should-compact/internal/host"
 	"should-compact/internal/install"
 	"should-compact/internal/jsonc"
 	"should-compact/internal/process"
@@ -18,6 +19,7 @@ var embedded embed.FS
 func extensionFiles(binary string, observe bool) install.Files {
 	files := install.Embedded(embedded, "extension")
 	files.SetUp("", binary, observe)
+	host.AddSharedScripts(files, "")
 	return files
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"should-compact/internal/compaction"
 	"should-compact/internal/host"
 	"should-compact/internal/jsonc"
 	"should-compact/internal/process"
@@ -30,7 +31,10 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 	return host.Settings{
 		Dir: dir, InstalledIn: found.place, Observe: found.observes, Reserve: usualReserve,
 		AutoCompactOff: func() bool { return setting(p, dir, "compaction", "enabled") == "false" },
-		Abilities:      host.Abilities{CallsOff: true, AddsMessages: true, HidesResults: true, MasksRequests: true},
+		Abilities: compaction.Abilities{
+			Replaces: true, HandsBack: true, CallsOff: true,
+			AddsMessages: true, HidesResults: true, MasksRequests: true,
+		},
 	}
 }
 

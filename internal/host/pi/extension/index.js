@@ -1,13 +1,13 @@
-// Relays pi's events to should-compact. Every rule is in the binary. If that is
+// Relays pi's events to should-compact. The binary decides when to compact and with what. If it is
 // missing, slow or failing, there are no actions, and pi goes on as it would have.
-import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
+import { backgroundTimeout, blockingTimeout, compactionTimeout } from "./binary.js";
+import { actionsOf, commands, first, noAnswer } from "./exchange.js";
 import { compare, digestOf, masksType, newMask } from "./masks.js";
 import { argumentsOf, firstUnread, lastAnswer, thinkingIn, withResultsHidden } from "./messages.js";
-import { first, modelNamed, nameOf, product, Relay, run } from "./relay.js";
+import { modelNamed, nameOf, product, Relay, run } from "./relay.js";
 
 /** @import { Context, Entry, Mask, Message, Pi } from "../client.d.ts" */
 
-const noAnswer = `${binary} did not answer. Run \`should-compact doctor\`.`;
 const tooOld = `${product} needs pi 0.99.1 or later, so it does nothing here.`;
 
 /** @param {Pi} pi */
@@ -34,11 +34,11 @@ export default function (pi) {
     await Promise.all([relay.send(ctx, { type: "start", name }), offerTools(pi, relay, ctx)]);
   });
   pi.on("session_shutdown", async () => {
-    relay.moveOn();
+    relay.exchange.moveOn();
     relay.closed.abort();
   });
   pi.on("session_tree", async (_, ctx) => {
-    relay.moveOn();
+    relay.exchange.moveOn();
     await relay.send(ctx, { type: "moved" });
   });
   pi.on("ui_prompt_start", async () => {
@@ -78,7 +78,7 @@ function followRuns(pi, relay) {
   pi.on("session_start", async (_, ctx) => switchBack(ctx));
   pi.on("input", async (e, ctx) => {
     if (e.streamingBehavior || !ctx.isIdle()) return;
-    relay.moveOn();
+    relay.exchange.moveOn();
     await switchBack(ctx);
     const actions = await relay.send(ctx, { type: "prompt", text: e.text });
     const request = first(actions, "compact");
@@ -88,7 +88,7 @@ function followRuns(pi, relay) {
     pi.appendEntry(product, { from: nameOf(ctx.model), to: nameOf(model), thinking: pi.getThinkingLevel() });
     await pi.setModel(model);
   });
-  pi.on("agent_start", async () => relay.moveOn());
+  pi.on("agent_start", async () => relay.exchange.moveOn());
   pi.on("agent_settled", async (e, ctx) => {
     await switchBack(ctx);
     await relay.send(ctx, { type: "turn_end", unfinished: e.aborted });
@@ -132,8 +132,9 @@ function answerCompactions(pi, relay) {
 
   pi.on("turn_end", async (e, ctx) => {
     unstored = "";
-    if (e.outcome !== "completed" || e.toolResults.length === 0 || !relay.wanted.includes("result")) return undefined;
-    if ((ctx.getContextUsage()?.tokens ?? 0) < relay.resultsFrom) return undefined;
+    if (e.outcome !== "completed" || e.toolResults.length === 0 || !relay.exchange.wanted.includes("result"))
+      return undefined;
+    if ((ctx.getContextUsage()?.tokens ?? 0) < relay.exchange.resultsFrom) return undefined;
     if (!first(await relay.send(ctx, { type: "result" }), "compact")) return undefined;
     if (ctx.signal?.aborted) {
       await relay.send(ctx, { type: "declined" });
@@ -184,7 +185,7 @@ function shapeRequests(pi, relay) {
     if (sent?.role !== "toolResult") return undefined;
     if (recorded?.archived && recorded.archived === digestOf(sent)) return recorded;
     const isNew = request.indexOf(sent) > request.findLastIndex((message) => message.role === "assistant");
-    if (!relay.wanted.includes("output") || !(isNew || recorded?.archived)) return undefined;
+    if (!relay.exchange.wanted.includes("output") || !(isNew || recorded?.archived)) return undefined;
     const input = { ...sent, input: argumentsOf(request, sent) };
     const text = first(await relay.send(ctx, { type: "output", input }), "replace")?.results?.[sent.toolCallId ?? ""];
     if (!text) return undefined;
@@ -203,7 +204,7 @@ function shapeRequests(pi, relay) {
       if (stub) messages = messages.map((m) => (m === entry.sent ? { ...m, ...stub.replacement } : m));
     }
     if (masks.length > 0) pi.appendEntry(masksType, { masks });
-    if (!relay.wanted.includes("step")) return { messages };
+    if (!relay.exchange.wanted.includes("step")) return { messages };
     const replace = first(await relay.send(ctx, { type: "step", ...thinkingIn(messages) }), "replace");
     return { messages: replace ? withResultsHidden(messages, replace) : messages };
   });
@@ -216,7 +217,7 @@ function shapeRequests(pi, relay) {
  */
 async function offerTools(pi, relay, started) {
   if (!started.sessionManager.getSessionFile()) return;
-  for (const tool of await run({ type: "start", cwd: started.cwd }, blockingTimeout)) {
+  for (const tool of await actionsOf(() => run({ type: "start", cwd: started.cwd }, blockingTimeout))) {
     if (tool.type !== "tool") continue;
     pi.registerTool({
       name: tool.name,
@@ -236,11 +237,7 @@ async function offerTools(pi, relay, started) {
  * @param {Relay} relay
  */
 function offerCommands(pi, relay) {
-  for (const [name, description] of Object.entries({
-    "compact-status": "Show whether this is a good time to compact",
-    "compact-now": "Compact now, carrying a checkpoint across",
-    "compact-pin": "Keep a fact in every later checkpoint",
-  })) {
+  for (const [name, description] of commands) {
     pi.registerCommand(name, {
       description,
       async handler(text, ctx) {

@@ -1,21 +1,16 @@
-// Relays Claude Code's events to should-compact and carries out its actions.
-// Every rule and number is in the binary. If that is missing, slow or failing,
-// there are no actions, and the client goes on as it would have.
-import { backgroundTimeout, binary, blockingTimeout, compactionTimeout } from "./binary.js";
+// Relays Claude Code's events to should-compact and carries out its actions. The binary decides when to
+// compact and with what. This file knows how the client is made to do that, and when it is not safe to.
+import { backgroundTimeout, binary, compactionTimeout } from "./binary.js";
+import { commands, Exchange, encode, first, noAnswer } from "./exchange.js";
 import { lacksItsCheckpoint, lastCall, overheadIn, unread } from "./messages.js";
 
 /** @import { Action, RelayEvent } from "../../../../protocol/protocol.d.ts" */
 /** @import { Client, Compaction, Message, On } from "../../client.d.ts" */
 
-/** The optional events that the binary wants. Until it has said, a prompt is another chance to ask. */
-let wanted = ["prompt"];
-/** The size of context under which it wants no result. */
-let resultsFrom = 0;
-/** Settles once the binary has first said which. */
+const exchange = new Exchange();
+/** Settles once the binary has first said which events it wants. */
 let started = /** @type {Promise<unknown> | undefined} */ (undefined);
-let timer = /** @type {{ cancel(): void } | undefined} */ (undefined);
-/** Stands for the latest prompt, so that a reply from before it can be told apart. */
-let latest = { text: "" };
+let latestPrompt = "";
 let interactive = false;
 let inTurn = false;
 /** The subagents that are at work. */
@@ -67,7 +62,7 @@ async function restoreWindow($) {
 async function giveUpStart($) {
   if (!lowered) return;
   await restoreWindow($);
-  await relay($, { type: "declined" }, blockingTimeout);
+  await relay($, { type: "declined" });
 }
 
 /**
@@ -77,8 +72,8 @@ async function giveUpStart($) {
  */
 async function startIfDue($, event) {
   await giveUpStart($);
-  const actions = await relay($, { ...event, occupied: event.occupied || subagents.size > 0 }, blockingTimeout);
-  const request = actions.find((action) => action.type === "compact");
+  const actions = await relay($, { ...event, occupied: event.occupied || subagents.size > 0 });
+  const request = first(actions, "compact");
   if (!request?.mid_turn) return;
   optional = Boolean(request.optional);
   await lowerWindow($);
@@ -91,130 +86,73 @@ async function isOccupied($) {
 }
 
 /**
- * Sends an event and carries out the reply, which it also returns.
  * @param {Client} $
  * @param {RelayEvent} event
  * @param {number} timeoutMs
- * @returns {Promise<Action[]>}
  */
-async function relay($, event, timeoutMs) {
-  const prompt = latest;
-  try {
-    const [info, session, cwd, usage] = await Promise.all([
-      $.session.info(),
-      $.session.id(),
-      $.session.cwd(),
-      // The breakdown takes time, and has the threshold.
-      $.session.usage(event.type === "step" ? undefined : { breakdown: "summary" }),
-    ]);
-    const stdin = JSON.stringify({
-      protocol: 1,
-      host: "claude",
-      can: ["replace", "start", "hand_back", "run_hooks", "consult", "note"],
-      restricted: !unguarded,
-      session,
-      cwd,
-      interactive,
-      transcript: info.transcriptPath,
-      turn: info.promptId,
-      window: usage.context.window,
-      threshold: lowered ? undefined : usage.context.breakdown?.autoCompactThreshold,
-      overhead: overheadIn(usage.context.breakdown),
-      cold: usage.promptCache?.isWarm === false,
-      ...event,
-    });
-    const { stdout } = await $.process.run([binary, "relay"], { stdin, timeoutMs });
-    /** @type {Action[]} */
-    const actions = JSON.parse(stdout).actions;
-    // What is said of a compaction waits until other hooks have let it through.
-    if (event.type !== "compacting") for (const action of actions) act($, action, prompt);
-    const question = actions.find((action) => action.type === "consult");
-    return question ? await consult($, event, question, prompt, timeoutMs) : actions;
-  } catch {
-    return [];
-  }
-}
-
-/**
- * Sends an event again, with a model's second opinion or with the time for a command to give one.
- * @param {Client} $
- * @param {RelayEvent} event
- * @param {Extract<Action, { type: "consult" }>} question
- * @param {typeof latest} prompt
- * @param {number} timeoutMs
- */
-async function consult($, event, question, prompt, timeoutMs) {
-  const opinion = await firstAnswer($, question);
-  const atIdle = event.type === "timer" || event.type === "answer";
-  const occupied = atIdle ? prompt !== latest || (await isOccupied($)) : event.occupied;
-  return relay($, { ...event, consulted: question.name, opinion, occupied }, timeoutMs + question.ms);
+async function callBinary($, event, timeoutMs) {
+  const [info, session, cwd, usage] = await Promise.all([
+    $.session.info(),
+    $.session.id(),
+    $.session.cwd(),
+    // The breakdown takes time, and has the threshold.
+    $.session.usage(event.type === "step" ? undefined : { breakdown: "summary" }),
+  ]);
+  const stdin = encode("claude", {
+    restricted: !unguarded,
+    session,
+    cwd,
+    interactive,
+    transcript: info.transcriptPath,
+    turn: info.promptId,
+    window: usage.context.window,
+    threshold: lowered ? undefined : usage.context.breakdown?.autoCompactThreshold,
+    overhead: overheadIn(usage.context.breakdown),
+    cold: usage.promptCache?.isWarm === false,
+    ...event,
+  });
+  return (await $.process.run([binary, "relay"], { stdin, timeoutMs })).stdout;
 }
 
 /**
  * @param {Client} $
- * @param {Action} action
- * @param {typeof latest} prompt the latest prompt when the event was sent
+ * @returns {import("./exchange.js").Adapter}
  */
-function act($, action, prompt) {
-  if (action.type === "listen") {
-    wanted = action.events ?? [];
-    resultsFrom = action.from ?? 0;
-  }
-  if (action.type === "status") $.ui.status(action.text);
-  if (action.type === "toast") $.ui.toast(action.text);
-  if (action.type === "log") $.ui.log(action.text);
-  if (action.type === "ask") $.clock.after(0, () => ask($, action, prompt));
-  // A compaction cannot start from inside a hook.
-  if (action.type === "compact" && !action.mid_turn) $.clock.after(0, () => compact($, action, prompt));
-  if (action.type === "timer" && prompt === latest) {
-    timer?.cancel();
-    timer = $.clock.after(action.ms ?? 0, async () => {
-      await relay($, { type: "timer", occupied: await isOccupied($) }, backgroundTimeout);
-    });
-  }
+function adapter($) {
+  return {
+    call: (event, timeout) => callBinary($, event, timeout),
+    isOccupied: () => isOccupied($),
+    complete: async (model, prompt, timeoutMs) => (await $.model.complete({ model, prompt, timeoutMs })).text,
+    show(type, text) {
+      if (type === "status") $.ui.status(text);
+      if (type === "toast") $.ui.toast(text);
+      if (type === "log") $.ui.log(text);
+    },
+    compact: (action) => compact($, action),
+    after: (ms, run) => $.clock.after(ms, run),
+  };
+}
+
+/**
+ * @param {Client} $
+ * @param {RelayEvent} event
+ * @param {number} [timeout]
+ */
+function relay($, event, timeout) {
+  return exchange.send(adapter($), event, timeout);
 }
 
 /**
  * @param {Client} $
  * @param {Extract<Action, { type: "compact" }>} action
- * @param {typeof latest} prompt
  */
-async function compact($, action, prompt) {
-  // If the user is back, this would be queued and land after a turn that nobody has scored.
-  if (action.idle && ((await isOccupied($)) || prompt !== latest)) {
-    await relay($, { type: "declined" }, backgroundTimeout);
-    return;
-  }
+async function compact($, action) {
   optional = Boolean(action.optional);
   ownCommand = action;
   await $.command.run({ command: "compact", args: action.text }).catch(() => {});
   ownCommand = undefined;
   optional = false;
   await relay($, { type: "compacted" }, backgroundTimeout);
-}
-
-/**
- * Tries each model until one answers.
- * @param {Client} $
- * @param {{ text?: string, models?: string[], ms: number }} question
- */
-async function firstAnswer($, { text: prompt = "", models = [], ms }) {
-  for (const model of models) {
-    const reply = await $.model.complete({ model, prompt, timeoutMs: ms }).catch(() => undefined);
-    if (reply?.text) return reply.text;
-  }
-  return "";
-}
-
-/**
- * @param {Client} $
- * @param {Extract<Action, { type: "ask" }>} action
- * @param {typeof latest} prompt
- */
-async function ask($, action, prompt) {
-  const text = await firstAnswer($, action);
-  const occupied = prompt !== latest || (await isOccupied($));
-  await relay($, { type: "answer", name: action.name, text, occupied }, backgroundTimeout);
 }
 
 /**
@@ -248,8 +186,8 @@ async function writeNote($, action, checkpoint) {
     $.model.complete(request, { signal }).catch(() => undefined),
   ]);
   const event = { type: "note", name: action.name, text: reply?.text, usage: reply?.usage };
-  const actions = await relay($, { ...event, session, transcript: info.transcriptPath }, blockingTimeout);
-  const text = actions.find((answer) => answer.type === "restore")?.text;
+  const actions = await relay($, { ...event, session, transcript: info.transcriptPath });
+  const text = first(actions, "restore")?.text;
   if (!text || !(await isInConversation($, checkpoint)) || signal.aborted) return;
   await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
 }
@@ -261,9 +199,9 @@ async function writeNote($, action, checkpoint) {
  */
 async function command($, name, args) {
   const actions = await relay($, { type: "command", name, text: args }, backgroundTimeout);
-  const said = actions.find((action) => action.type === "text");
-  const text = said?.text ?? `${binary} did not answer. Run \`should-compact doctor\`.`;
-  return { text, isTextDisplayOnly: true };
+  const request = first(actions, "compact");
+  if (request) $.clock.after(0, () => compact($, request)); // it cannot start from inside a hook
+  return { text: first(actions, "text")?.text ?? noAnswer, isTextDisplayOnly: true };
 }
 
 /**
@@ -315,17 +253,16 @@ function asStock(e) {
  */
 async function answerCompaction($, e, next, mayCallOff) {
   const event = { type: "compacting", name: e.trigger, text: e.instructions, last_call: lastCall(e.messages) };
-  const actions = await relay($, event, compactionTimeout);
-  const conversation = actions.find((action) => action.type === "conversation");
-  const tell = () => {
-    for (const action of actions) act($, action, latest);
-  };
-  if (actions.some((action) => action.type === "skip")) {
-    tell();
+  const actions = await exchange.ask(adapter($), event, compactionTimeout);
+  const conversation = first(actions, "conversation");
+  // What is said of a compaction waits until other hooks have let it through.
+  const tell = () => exchange.carryOut(adapter($), actions);
+  if (first(actions, "skip")) {
+    await tell();
     return { skip: "should-compact needs no summary" };
   }
   if (!conversation?.text) {
-    await relay($, { type: "declined", name: "failed" }, blockingTimeout);
+    await relay($, { type: "declined", name: "failed" });
     if (!mayCallOff) return next(e);
     $.ui.toast("A compaction was called off, as should-compact did not answer it. The client keeps its own timing.");
     return { skip: "should-compact did not answer" };
@@ -337,14 +274,14 @@ async function answerCompaction($, e, next, mayCallOff) {
   }
   const vetoed = await runHooks(e, next);
   if (vetoed) {
-    await relay($, { type: "declined", name: "vetoed" }, blockingTimeout);
+    await relay($, { type: "declined", name: "vetoed" });
     return vetoed;
   }
-  const amended = await relay($, { type: "hooked", text: checkpoint.text }, blockingTimeout);
-  checkpoint.text = amended.find((action) => action.type === "conversation")?.text ?? checkpoint.text;
+  const amended = await relay($, { type: "hooked", text: checkpoint.text });
+  checkpoint.text = first(amended, "conversation")?.text ?? checkpoint.text;
   hasReplaced = true;
-  tell();
-  const note = actions.find((action) => action.type === "note");
+  await tell();
+  const note = first(actions, "note");
   if (note && (interactive || e.trigger === "auto")) writeNote($, note, checkpoint.text).catch(() => {});
   return { messages: [checkpoint, ...(e.trigger === "auto" ? unread(e.messages, conversation.hand_back) : [])] };
 }
@@ -358,7 +295,7 @@ async function checkpointAfterRewind($) {
   // The terminal still has what came before that compaction, which tells it from a later one.
   const last_call = (await $.session.messages({ last: 50 })).flatMap((m) => m.toolUses).at(-1)?.tool_use_id;
   const actions = await relay($, { type: "rewound", last_call }, compactionTimeout);
-  return actions.find((action) => action.type === "restore")?.text;
+  return first(actions, "restore")?.text;
 }
 
 /**
@@ -384,10 +321,8 @@ async function tellIfMissing($, answered) {
 export function register(on) {
   on("session.start", async ($, e, next) => {
     interactive = e.isInteractive;
-    await $.command.register({ name: "compact-status", description: "Show whether this is a good time to compact" });
-    await $.command.register({ name: "compact-now", description: "Compact now, carrying a checkpoint across" });
-    await $.command.register({ name: "compact-pin", description: "Keep a fact in every later checkpoint" });
-    const starting = relay($, { type: "start" }, blockingTimeout);
+    for (const [name, description] of commands) await $.command.register({ name, description });
+    const starting = relay($, { type: "start" });
     started = starting.then((actions) => tellIfMissing($, actions.length > 0)).catch(() => {});
     return next(e);
   });
@@ -399,8 +334,8 @@ export function register(on) {
   });
 
   on("prompt.submit", async ($, e, next) => {
-    latest = { text: e.text };
-    timer?.cancel();
+    latestPrompt = e.text;
+    exchange.moveOn();
     const checkpoint = await checkpointAfterRewind($);
     return next(checkpoint ? { ...e, context: [...(e.context ?? []), checkpoint] } : e);
   });
@@ -410,19 +345,20 @@ export function register(on) {
     const result = await next(e);
     await started;
     unguarded = true;
-    if (!e.agent_id && !inTurn && wanted.includes("prompt")) await startIfDue($, { type: "prompt", text: e.prompt });
+    if (!e.agent_id && !inTurn && exchange.wanted.includes("prompt"))
+      await startIfDue($, { type: "prompt", text: e.prompt });
     return result;
   });
 
   on("classic.PostToolBatch", async ($, e, next) => {
     const result = await next(e);
-    if (e.agent_id || !wanted.includes("result")) return result;
+    if (e.agent_id || !exchange.wanted.includes("result")) return result;
     const { context } = await $.session.usage();
     // No text is denser than two characters to a token.
     const atMost = (context.tokens ?? 0) + JSON.stringify(e.tool_calls).length / 2;
     // A subagent that has just been launched has yet to take the step by which it is known.
     const occupied = e.tool_calls.some((call) => ["Agent", "Task", "Workflow"].includes(call.tool_name));
-    if (atMost >= resultsFrom) await startIfDue($, { type: "result", occupied });
+    if (atMost >= exchange.resultsFrom) await startIfDue($, { type: "result", occupied });
     return result;
   });
 
@@ -433,13 +369,9 @@ export function register(on) {
       inTurn = true;
       await giveUpStart($);
     }
-    if (e.agentId || !wanted.includes("step")) return yield* next(e);
-    const actions = await relay(
-      $,
-      { type: "step", turn: e.turnId, model: e.model, text: latest.text },
-      blockingTimeout,
-    );
-    const choice = actions.find((action) => action.type === "model");
+    if (e.agentId || !exchange.wanted.includes("step")) return yield* next(e);
+    const actions = await relay($, { type: "step", turn: e.turnId, model: e.model, text: latestPrompt });
+    const choice = first(actions, "model");
     return yield* next(choice ? { ...e, model: choice.name } : e);
   });
 
@@ -453,7 +385,7 @@ export function register(on) {
     // A headless client would wait for the note before it exits, and gives no sign that it is about to.
     if (!interactive) noteWriter?.abort();
     await giveUpStart($);
-    await relay($, { type: "turn_end", unfinished: e.reason !== "answer" }, blockingTimeout);
+    await relay($, { type: "turn_end", unfinished: e.reason !== "answer" });
     return result;
   });
 
@@ -464,7 +396,7 @@ export function register(on) {
     if (e.trigger !== "precompute") noteWriter?.abort();
     const mayCallOff = optional && (Boolean(lowered) || Boolean(e.instructions));
     await restoreWindow($);
-    return wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
+    return exchange.wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
   });
 
   on("classic.PreCompact", async ($, e, next) => {
@@ -479,8 +411,8 @@ export function register(on) {
 
   on("tool.call", { tool: "Write" }, async ($, e, next) => {
     if (!hasReplaced || e.agentId) return next(e);
-    const actions = await relay($, { type: "write", text: e.file_path, last_call: e.tool_use_id }, blockingTimeout);
-    const refusal = actions.find((action) => action.type === "refuse");
+    const actions = await relay($, { type: "write", text: e.file_path, last_call: e.tool_use_id });
+    const refusal = first(actions, "refuse");
     return refusal ? { deny: refusal.text } : next(e);
   });
 

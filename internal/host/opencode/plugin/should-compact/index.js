@@ -1,5 +1,6 @@
 // The server half for OpenCode 2.
-import { channel, first, Relay, safely, split, windowOf } from "./relay.js";
+import { commands, first, noAnswer } from "./exchange.js";
+import { channel, Relay, safely, split, windowOf } from "./relay.js";
 import { thinkingIn } from "./thinking.js";
 
 /** @import { ContextV2, ModelRef } from "../../client.d.ts" */
@@ -13,7 +14,7 @@ async function setup(ctx) {
   const terminal = await ctx.rpc.register(channel, {}).catch(() => undefined);
   const relay = new Relay({
     cwd: ctx.location.directory,
-    can: ["replace", "consult"],
+    major: 2,
     messages: async (sessionID, limit) => (await ctx.session.context({ sessionID })).slice(-(limit ?? 0)),
     info: (sessionID) => ctx.session.get({ sessionID }),
     windows: async () => Object.fromEntries((await ctx.model.list()).data.map((m) => [nameOf(m), windowOf(m.limit)])),
@@ -101,15 +102,11 @@ async function setup(ctx) {
   });
 
   await ctx.command.transform((editor) => {
-    for (const [name, description] of [
-      ["compact-status", "Show whether this is a good time to compact"],
-      ["compact-now", "Compact now, carrying a checkpoint across"],
-      ["compact-pin", "Keep a fact in every later checkpoint"],
-    ]) {
+    for (const [name, description] of commands) {
       const execute = safely(
         async (/** @type {{ sessionID: string, prompt?: { text: string } }} */ { sessionID, prompt }) => {
           const actions = await relay.send(sessionID, { type: "command", name, text: prompt?.text });
-          const text = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
+          const text = first(actions, "text")?.text ?? noAnswer;
           if (!first(actions, "compact")) await relay.host.show(sessionID, "text", text);
         },
       );
@@ -128,7 +125,7 @@ async function setup(ctx) {
   })();
 
   return () => {
-    for (const { timer } of relay.sessions.values()) clearTimeout(timer);
+    for (const { exchange } of relay.sessions.values()) exchange.moveOn();
   };
 }
 

@@ -1,7 +1,8 @@
 // The status line that both terminals draw.
 import { createElement, insert, setProp } from "@opentui/solid";
 import { createSignal } from "solid-js";
-import { first, run } from "./relay.js";
+import { first } from "./exchange.js";
+import { run } from "./relay.js";
 
 const [lines, setLines] = createSignal(/** @type {Record<string, string>} */ ({}));
 

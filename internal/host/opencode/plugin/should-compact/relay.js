@@ -1,8 +1,7 @@
-// What both versions share: calling the binary, and carrying out its actions.
-// Every rule is in the binary. A throw here would end the user's turn, so
-// nothing may throw, and a binary that is missing or slow gives no actions.
-import { execFile } from "node:child_process";
+// Adapts the exchange with the binary to both versions of OpenCode. A throw would end the user's turn, so nothing may.
 import { backgroundTimeout, binary, blockingTimeout, compactionTimeout, recentMessages } from "./binary.js";
+import { actionsOf, attempt, Exchange, encode, first, noAnswer } from "./exchange.js";
+import { after, runRelay } from "./node.js";
 
 /** @import { Action, RelayEvent } from "../../../../protocol/protocol.d.ts" */
 /** @import { Limit, SessionInfo, Stored } from "../../client.d.ts" */
@@ -11,7 +10,7 @@ import { backgroundTimeout, binary, blockingTimeout, compactionTimeout, recentMe
  * What one version of OpenCode does its own way.
  * @typedef {object} Host
  * @property {string} cwd
- * @property {string[]} can
+ * @property {number} major
  * @property {(session: string, limit: number | undefined) => Promise<Stored[] | undefined>} messages
  * @property {(session: string) => Promise<SessionInfo>} info
  * @property {() => Promise<Record<string, number>>} windows
@@ -26,8 +25,7 @@ import { backgroundTimeout, binary, blockingTimeout, compactionTimeout, recentMe
  * @property {boolean} synced
  * @property {boolean} busy
  * @property {boolean} [justCompacted] set until a call has followed a compaction, as a step may have to build its checkpoint
- * @property {NodeJS.Timeout} [timer]
- * @property {object} turn
+ * @property {Exchange} exchange
  * @property {Map<string, Stored>} spoken the prompts and compactions, whose secrets the binary's copy lacks
  * @property {{ name: string, text: string }} [live] the checkpoint that requests carry, with its secrets
  */
@@ -37,18 +35,9 @@ export const channel = { id: "should-compact", methods: {}, events: { show: { sc
 
 /**
  * @param {RelayEvent} event
- * @param {number} timeout
- * @returns {Promise<Action[]>}
  */
-export function run(event, timeout = backgroundTimeout) {
-  return new Promise((resolve, reject) => {
-    const options = { timeout, killSignal: /** @type {const} */ ("SIGKILL"), maxBuffer: Infinity };
-    const child = execFile(binary, ["relay"], options, (error, stdout) => (error ? reject(error) : resolve(stdout)));
-    child.stdin?.on("error", reject).end(JSON.stringify({ protocol: 1, host: "opencode", ...event }));
-  })
-    .then((stdout) => JSON.parse(stdout).actions ?? [])
-    .catch(() => []);
-}
+export const run = (event, timeout = backgroundTimeout) =>
+  actionsOf(() => runRelay(binary, encode("opencode", event), timeout));
 
 /**
  * Wraps a hook so that it cannot throw.
@@ -58,19 +47,8 @@ export function run(event, timeout = backgroundTimeout) {
  */
 export function safely(hook) {
   return async (...args) => {
-    try {
-      await hook(...args);
-    } catch {}
+    await attempt(() => hook(...args));
   };
-}
-
-/**
- * @template {Action["type"]} Type
- * @param {Action[]} actions
- * @param {Type} type
- */
-export function first(actions, type) {
-  return /** @type {(Action & { type: Type }) | undefined} */ (actions.find((action) => action.type === type));
 }
 
 /** Splits "provider/model". @param {string} name */
@@ -120,7 +98,7 @@ export class Relay {
       model: "",
       synced: false,
       busy: false,
-      turn: {},
+      exchange: new Exchange(),
       spoken: new Map(),
     };
     this.sessions.set(session, watched);
@@ -140,7 +118,7 @@ export class Relay {
    */
   async callTool(session, name, input) {
     const actions = await this.send(session, { type: "tool", name, input }, backgroundTimeout);
-    return first(actions, "text")?.text ?? `${binary} did not answer.`;
+    return first(actions, "text")?.text ?? noAnswer;
   }
 
   /**
@@ -148,8 +126,9 @@ export class Relay {
    * @param {RelayEvent} event
    */
   prompt(session, event) {
-    const watched = Object.assign(this.watch(session), { turn: {}, busy: true });
-    clearTimeout(watched.timer);
+    const watched = this.watch(session);
+    watched.busy = true;
+    watched.exchange.moveOn();
     return this.send(session, event);
   }
 
@@ -192,7 +171,7 @@ export class Relay {
 
   /** @param {string} session */
   async forget(session) {
-    clearTimeout(this.sessions.get(session)?.timer);
+    this.sessions.get(session)?.exchange.moveOn();
     this.sessions.delete(session);
     this.deleted.add(session);
     await Promise.all(this.running);
@@ -203,93 +182,65 @@ export class Relay {
    * Sends an event, carries out the actions that need no hook, and returns them all.
    * @param {string} session
    * @param {RelayEvent} event
-   * @returns {Promise<Action[]>}
    */
   async send(session, event, timeout = blockingTimeout) {
-    try {
-      const watched = this.watch(session);
-      const { turn, synced } = watched;
-      watched.model = event.model || watched.model;
-      if (event.type === "result") watched.justCompacted = false;
-      const [stored = [], { parentID, revert }, windows] = await Promise.all([
-        this.host.messages(session, synced ? recentMessages : undefined),
-        this.host.info(session),
-        this.host.windows(),
-      ]);
-      const { model } = watched;
-      const subagent = Boolean(parentID);
-      // What an undo has taken back stays listed until the next prompt.
-      const undone = stored.findIndex((message) => revert && idOf(message) === revert.messageID);
-      const messages = undone < 0 ? stored : stored.slice(0, undone);
-      for (const message of messages.filter(isSpoken)) watched.spoken.set(idOf(message), withoutFiles(message));
-      const needsSecrets = event.type === "compacting" || event.type === "restoring";
-      const known = {
-        earlier: needsSecrets ? [...watched.spoken.values()] : undefined,
-        session,
-        cwd: this.host.cwd,
-        can: this.host.can,
-        messages,
-        subagent,
-        windows,
-        window: windows[model],
-      };
-      if (this.deleted.has(session)) return [];
-      const call = run({ ...known, ...event, model }, timeout);
-      this.running.add(call);
-      const actions = await call;
-      this.running.delete(call);
-      // Only now, or an event that overtook this one would have its few messages copied ahead of the rest.
-      watched.synced = true;
-      for (const action of actions) await safely(() => this.act(session, action, turn))();
-      const question = first(actions, "consult");
-      if (!question) return actions;
-      const opinion = await this.ask(session, question);
-      const atIdle = event.type === "timer" || event.type === "answer";
-      const occupied = watched.turn !== turn || (atIdle && watched.busy);
-      const again = { ...event, consulted: question.name, opinion, occupied };
-      return [...(await this.send(session, again, timeout + question.ms)), ...actions];
-    } catch {
-      return [];
-    }
-  }
-
-  /**
-   * @param {string} session
-   * @param {Action} action
-   * @param {object} turn stands for the latest prompt when the event was sent
-   */
-  async act(session, action, turn) {
     const watched = this.watch(session);
-    const overtaken = () => watched.turn !== turn || watched.busy;
-    if (action.type === "status" || action.type === "toast") await this.host.show(session, action.type, action.text);
-    if (action.type === "timer" && watched.turn === turn) {
-      clearTimeout(watched.timer);
-      const fire = () => this.send(session, { type: "timer", occupied: overtaken() }, backgroundTimeout);
-      watched.timer = setTimeout(fire, action.ms).unref();
-    }
-    if (action.type === "compact") {
-      if (action.idle && overtaken()) await this.send(session, { type: "declined" });
-      else await this.host.compact(session, action, watched.model);
-    }
-    if (action.type === "ask") {
-      // Not awaited: the turn must not wait for a model.
-      this.ask(session, action).then((text) =>
-        this.send(session, { type: "answer", name: action.name, text, occupied: overtaken() }, backgroundTimeout),
-      );
-    }
+    watched.model = event.model || watched.model;
+    if (event.type === "result") watched.justCompacted = false;
+    /** @type {import("./exchange.js").Adapter} */
+    const adapter = {
+      call: (sent, ms) => this.call(session, sent, ms),
+      isOccupied: () => watched.busy,
+      complete: (model, prompt, ms) =>
+        Promise.race([this.host.ask(session, model, prompt), new Promise((resolve) => after(ms, () => resolve("")))]),
+      show: (type, text) => this.host.show(session, type, text),
+      compact: (action) => this.host.compact(session, action, watched.model),
+      after,
+    };
+    const actions = await watched.exchange.send(adapter, event, timeout);
+    const request = first(actions, "compact");
+    if (request && !request.idle) await attempt(() => adapter.compact(request));
+    return actions;
   }
 
   /**
+   * Runs the binary with an event and the session's latest messages.
    * @param {string} session
-   * @param {{ text?: string, models?: string[], ms: number }} question
-   * @returns {Promise<string>} the answer of the first model that gives one
+   * @param {RelayEvent} event
+   * @param {number} timeout
    */
-  async ask(session, { text: prompt = "", models = [], ms }) {
-    for (const model of models) {
-      const late = new Promise((resolve) => setTimeout(resolve, ms, "").unref());
-      const text = await Promise.race([this.host.ask(session, model, prompt), late]).catch(() => "");
-      if (text) return text;
-    }
-    return "";
+  async call(session, event, timeout) {
+    const watched = this.watch(session);
+    const [stored = [], { parentID, revert }, windows] = await Promise.all([
+      this.host.messages(session, watched.synced ? recentMessages : undefined),
+      this.host.info(session),
+      this.host.windows(),
+    ]);
+    if (this.deleted.has(session)) return "";
+    // What an undo has taken back stays listed until the next prompt.
+    const undone = stored.findIndex((message) => revert && idOf(message) === revert.messageID);
+    const messages = undone < 0 ? stored : stored.slice(0, undone);
+    for (const message of messages.filter(isSpoken)) watched.spoken.set(idOf(message), withoutFiles(message));
+    const needsSecrets = event.type === "compacting" || event.type === "restoring";
+    const earlier = needsSecrets ? [...watched.spoken.values()] : undefined;
+    const { cwd, major } = this.host;
+    const { model } = watched;
+    const known = {
+      session,
+      cwd,
+      major,
+      messages,
+      earlier,
+      subagent: Boolean(parentID),
+      windows,
+      window: windows[model],
+    };
+    const call = attempt(() => runRelay(binary, encode("opencode", { ...known, ...event, model }), timeout));
+    this.running.add(call);
+    const reply = await call;
+    this.running.delete(call);
+    // Only now, or an event that overtook this one would have its few messages copied ahead of the rest.
+    watched.synced = true;
+    return reply ?? "";
   }
 }

@@ -1,7 +1,8 @@
 // The terminal half for OpenCode 1, which has no channel to the server half and so calls the binary itself.
 import { refreshDelay } from "./binary.js";
+import { commands, first, noAnswer } from "./exchange.js";
 import { line, refresh } from "./line.js";
-import { first, run, safely } from "./relay.js";
+import { run, safely } from "./relay.js";
 
 /** @import { TerminalV1 } from "../../client.d.ts" */
 
@@ -28,7 +29,7 @@ async function tui(api) {
       return api.ui.dialog.replace(() => api.ui.DialogPrompt({ title: "The fact to pin", onConfirm }));
     }
     const actions = await run({ type: "command", name, text, session, cwd });
-    const message = first(actions, "text")?.text ?? "The binary did not answer. Run `should-compact doctor`.";
+    const message = first(actions, "text")?.text ?? noAnswer;
     if (!first(actions, "compact")) {
       api.ui.dialog.replace(() => api.ui.DialogAlert({ title, message }));
       return api.ui.dialog.setSize("large");
@@ -38,12 +39,14 @@ async function tui(api) {
     await api.client.session.summarize({ sessionID: session, providerID, modelID });
   }
 
-  const commands = Object.entries({
-    "compact-status": "Show whether this is a good time to compact",
-    "compact-now": "Compact now, carrying a checkpoint across",
-    "compact-pin": "Keep a fact in every later checkpoint",
-  }).map(([name, title]) => ({ name, title, namespace: "palette", slashName: name, run: safely(() => command(name)) }));
-  api.keymap.registerLayer({ commands });
+  const entries = commands.map(([name, title]) => ({
+    name,
+    title,
+    namespace: "palette",
+    slashName: name,
+    run: safely(() => command(name)),
+  }));
+  api.keymap.registerLayer({ commands: entries });
 }
 
 // OpenCode 2 may take over the entry in tui.json, and has tui.js for itself.

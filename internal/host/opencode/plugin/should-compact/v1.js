@@ -1,6 +1,7 @@
 // The server half for OpenCode 1.
 import { blockingTimeout } from "./binary.js";
-import { first, Relay, safely, split, windowOf } from "./relay.js";
+import { first } from "./exchange.js";
+import { Relay, safely, split, windowOf } from "./relay.js";
 import { thinkingIn } from "./thinking.js";
 
 /** @import { InputV1, MessageV1 } from "../../client.d.ts" */
@@ -15,7 +16,7 @@ function modelOf(name) {
 export async function server({ client, directory }) {
   const relay = new Relay({
     cwd: directory,
-    can: ["consult"],
+    major: 1,
     messages: async (id, limit) => (await client.session.messages({ path: { id }, query: { limit } })).data,
     info: async (id) => (await client.session.get({ path: { id } })).data ?? {},
     async windows() {
