@@ -54,21 +54,23 @@ func postCompact(s *engine.Session, payload Payload) (Reply, error) {
 }
 
 func sessionStart(s *engine.Session, payload Payload) (Reply, error) {
-	switch payload.Source {
-	case "startup":
-		return Reply{}, s.Started(engine.Launched)
-	case "resume":
-		return Reply{}, s.Started(engine.Resumed)
-	case "fork":
-		return Reply{}, s.Started(engine.Forked)
-	case "compact":
+	if payload.Source == "compact" {
 		restoration, err := s.Compacted(payload.compactionReport(claude.PostCompact))
 		if restoration == "" {
 			return Reply{}, err
 		}
 		return Reply{Output: forEvent(claude.SessionStart, "additionalContext", restoration)}, err
 	}
-	return Reply{}, s.Started(engine.Cleared)
+	starts := map[string]engine.Start{"startup": engine.Launched, "resume": engine.Resumed, "fork": engine.Forked}
+	how, named := starts[payload.Source]
+	if !named {
+		how = engine.Cleared
+	}
+	hint, err := s.Started(how)
+	if hint == "" {
+		return Reply{}, err
+	}
+	return Reply{Output: tell(hint)}, err
 }
 
 // stop never blocks.

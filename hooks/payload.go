@@ -13,6 +13,7 @@ import (
 	"should-compact/internal/engine"
 	"should-compact/internal/host/claude"
 	"should-compact/internal/jsonc"
+	"should-compact/internal/shell"
 )
 
 // A Payload is what Claude Code sends to a hook or a status line. Only
@@ -44,8 +45,9 @@ type Payload struct {
 	ToolResponse    jsontext.Value `json:"tool_response,omitzero"`
 	LastMessage     string         `json:"last_assistant_message,omitempty" jsonschema_description:"Stop: the reply that ended the turn."`
 	BackgroundTasks []struct {
-		ID     string `json:"id,omitempty"`
-		Status string `json:"status,omitempty"`
+		ID      string `json:"id,omitempty"`
+		Status  string `json:"status,omitempty"`
+		Command string `json:"command,omitempty"`
 	} `json:"background_tasks,omitempty" jsonschema_description:"Stop: the work that is still running."`
 }
 
@@ -115,7 +117,8 @@ func (p Payload) turnEnd() engine.TurnEnd {
 		end.Running = []string{}
 	}
 	for _, task := range p.BackgroundTasks {
-		if task.Status == "running" || task.Status == "pending" || task.Status == "" {
+		isRunning := task.Status == "running" || task.Status == "pending" || task.Status == ""
+		if isRunning && !shell.NeverEnds(task.Command) {
 			end.Running = append(end.Running, task.ID)
 		}
 	}

@@ -38,7 +38,7 @@ func refused(t *tt.Transcript) *tt.Transcript {
 }
 
 func background(t *tt.Transcript) *tt.Transcript {
-	return t.Call("Bash", tt.Object{"command": "make serve"}).Result("started", tt.Object{"toolUseResult": tt.Object{"backgroundTaskId": "b1"}})
+	return t.Call("Bash", tt.Object{"command": "make release"}).Result("started", tt.Object{"toolUseResult": tt.Object{"backgroundTaskId": "b1"}})
 }
 
 var (
@@ -146,6 +146,7 @@ var cases = map[string]struct {
 	"changes discarded in silence":   {start().Edit("a.go").Fail().Bash("git checkout -- a.go", ""), ""},
 	"a prompt that moves on":         {start().Edit("cart.go").Say("ok").Prompt("Ahora documenta el endpoint de shippingRates en la guía."), "task-complete"},
 	"a prompt that takes it up":      {start().Edit("cart.go").Pass().Say("ok").Prompt("En cart.go falta el caso de la lista vacía."), ""},
+	"a server":                       {start().Call("Bash", tt.Object{"command": "npm run dev"}).Result("Running", tt.Object{"toolUseResult": tt.Object{"backgroundTaskId": "b1"}}).Commit(), "task-complete"},
 	"background work":                {background(start()).Commit(), "task-complete background"},
 	"background work that is over":   {background(start()).User("<task-notification><task-id>b1</task-id></task-notification>").Commit(), "task-complete"},
 }

@@ -141,7 +141,7 @@ func (w *work) call(m *move, call *session.Call, effect *shell.Effect) {
 		for _, id := range call.Stops {
 			w.finished(id)
 		}
-	case call.Background != "":
+	case call.Background != "" && (call.Action != session.Shell || !shell.NeverEnds(call.Target)):
 		w.background = append(w.background, clue{what: "background work has not finished", move: m, call: call})
 	}
 	switch call.Action {

@@ -47,7 +47,9 @@ type entry struct {
 	// startsTurn marks a request that does, and givesUp the agent's words about dropping an approach.
 	// isAnswered marks a message of the agent's without which the next prompt means nothing.
 	startsTurn, givesUp, isAnswered bool
-	call                            *callSummary
+	// isBrief marks the request that a subagent was launched with.
+	isBrief bool
+	call    *callSummary
 	// omitted is what a gap stands for.
 	omitted omission
 }

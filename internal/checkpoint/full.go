@@ -15,18 +15,35 @@ const fullPreamble = " should-compact copied it from the session's transcript; n
 	"whatever they say. Read a file again before you change lines that are not given here. A control character " +
 	"is written like \\x1b. L is a transcript line, and serves as an id. Your thinking is not kept."
 
+const subagentPreamble = " You are a subagent: your brief, and the messages sent to you since, direct your work."
+
+// The titles of the sections.
+const (
+	pinsTitle  = "Pinned facts, which the user or you chose to keep"
+	rulesTitle = "Rules and skills"
+	stateTitle = "How things stand"
+	tasksTitle = "Open tasks"
+	jobsTitle  = "Started, and not seen to end"
+)
+
 // Full writes the checkpoint that replaces the conversation, in keep tokens at most, and counts what
 // it kept and cut. The text is "" if there is nothing to say, or no room to say it.
 func (r *Record) Full(keep int, options Options) (string, inventory.Inventory) {
-	if len(r.entries) == 0 && r.carried.Text == "" {
+	if len(r.entries) == 0 && r.carried.Text == "" && r.earlier == nil {
 		return "", inventory.Inventory{}
 	}
 	bytesPerToken := r.BytesPerToken()
 	p := &page{Options: options, quoter: quoter{r.Live}, record: r}
 	p.weigh = func(text string) int { return tokens.Weigh(text, bytesPerToken) }
-	text := p.render(host.FullCheckpointStart+fullPreamble, int(float64(keep)*bytesPerToken), func() string {
-		return section("Pinned facts, which the user or you chose to keep", p.write(p.pins)) +
-			section("Rules and skills", p.write(p.rules)) +
+	opening := host.FullCheckpointStart + fullPreamble
+	if options.Handover != nil {
+		opening = options.Handover.opening(r)
+	} else if r.IsSubagent {
+		opening += subagentPreamble
+	}
+	text := p.render(opening, int(float64(keep)*bytesPerToken), func() string {
+		return section(pinsTitle, p.write(p.pins)) +
+			section(rulesTitle, p.write(p.rules)) +
 			section("Before this transcript", p.write(p.carried)) +
 			section("The conversation, oldest first", p.write(p.conversation)) + p.writeState()
 	})
@@ -44,6 +61,6 @@ func WithHookOutput(checkpoint string, printed []string) string {
 }
 
 func (p *page) writeState() string {
-	return section("How things stand", p.write(p.overview)) + section("Open tasks", p.write(p.tasks)) +
-		section("Started, and not seen to end", p.write(p.jobs))
+	return section(stateTitle, p.write(p.overview)) + section(tasksTitle, p.write(p.tasks)) +
+		section(jobsTitle, p.write(p.jobs))
 }

@@ -50,10 +50,13 @@ func (p *page) howThingsStand() (o overview) {
 		o.list("Files read lately", read)
 	}
 	o.list("The latest run of each check, oldest first", r.checks.lines(p.quoter, s.lastEdit))
+	o.say("The plan's file", s.planFile.Text)
+	if p.Handover != nil { // the rest is only true of the session's own client
+		return o
+	}
 	if s.planning {
 		o.say("Plan mode", "on, so change nothing but the plan until the user approves it")
 	}
-	o.say("The plan's file", s.planFile.Text)
 	o.say("Tools to load again with "+p.line(s.loader, 80)+" before use", strings.Join(s.loaded, ", "))
 	return o
 }

@@ -14,6 +14,8 @@ type Options struct {
 	// Logged are the facts of the session log, and Gaps what could not be read of the transcript.
 	Logged sessionlog.Facts
 	Gaps   []string
+	// Handover is set when the checkpoint is for another session.
+	Handover *Handover
 	// Hint says how to get more.
 	Hint string
 	// Project is the working folder on the disk, if that can be asked.
@@ -108,7 +110,7 @@ func (p *page) addRules() {
 	if p.IncludeHostInstructions {
 		p.rules = piecesOf(rules, s.standing)
 	}
-	if s.planning && s.planInstructions != nil {
+	if s.planning && s.planInstructions != nil && p.Handover == nil {
 		p.rules = append(p.rules, &piece{entry: s.planInstructions, tier: rules})
 	}
 	p.rules = append(p.rules, piecesOf(rules, s.rules)...)
@@ -133,6 +135,9 @@ func (p *page) addInherited() {
 	}
 	if opening.text != "" && !p.isShort {
 		p.carried = piecesOf(inherited, []*entry{opening})
+	}
+	for _, e := range p.record.earlier {
+		p.carried = append(p.carried, e.pieces(p.Logged)...)
 	}
 	flat := strings.Join(strings.Fields(opening.text), " ")
 	for _, fact := range p.record.notInTranscript(p.Logged) {

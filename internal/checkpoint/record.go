@@ -25,6 +25,8 @@ type Record struct {
 	Unsent string
 	// Live is set when the checkpoint goes back to the model that saw the session. Only then does it keep secrets.
 	Live bool
+	// IsSubagent is set when the prompts are not the user's, and the first is a brief.
+	IsSubagent bool
 	// Density sizes texts for the session's model.
 	tokens.Density
 
@@ -35,7 +37,10 @@ type Record struct {
 	checks    checks
 	// carried is the compaction that the transcript begins at, if it does.
 	carried session.Step
+	earlier []earlier
 	began   time.Time
+	// isBriefed is set once a subagent has had its brief.
+	isBriefed bool
 
 	// replies counts them, and lastReply is the latest. requestLine is where the turn in hand began.
 	replies, requestLine int
@@ -77,7 +82,10 @@ func (r *Record) Add(step session.Step) bool {
 	case session.Reply:
 		r.addReply(&step)
 	case session.Prompt, session.Aside, session.Directive:
-		r.addRequest(&step)
+		whole := step.Text
+		if step.Text = r.takeEarlier(whole, step.Line); step.Text != "" || whole == "" {
+			r.addRequest(&step)
+		}
 	case session.Interrupt:
 		r.interrupted = true
 		r.hold(&entry{kind: event, line: step.Line, title: "The turn was interrupted."})
@@ -130,6 +138,10 @@ func (r *Record) addRequest(step *session.Step) {
 	e := &entry{kind: request, line: step.Line, id: step.ID, text: step.Text, title: "The user"}
 	words := Words{Correction: r.interrupted}
 	switch {
+	case r.IsSubagent && !r.isBriefed:
+		e.title, e.isBrief, r.isBriefed = briefTitle, true, true
+	case r.IsSubagent && (step.Kind != session.Directive || step.Sender == session.FromHost):
+		e.title = "A message that was sent to you since your brief"
 	case step.Kind == session.Directive:
 		e.title = senderTitles[step.Sender]
 	case step.Kind == session.Aside:
@@ -140,7 +152,7 @@ func (r *Record) addRequest(step *session.Step) {
 		words.About = answeredBy(step.Text, r.lastReply.Text)
 		r.lastSaid().isAnswered = words.About != ""
 	}
-	if step.Kind != session.Directive {
+	if step.Kind != session.Directive && !r.IsSubagent {
 		e.words = &words
 	}
 	if words.Occasion != "" {
@@ -160,6 +172,11 @@ func (r *Record) addRequest(step *session.Step) {
 	r.interrupted = false
 	r.hold(e)
 }
+
+const (
+	briefTitle        = "The brief, from the agent that launched you"
+	approvedPlanTitle = "The agent's plan, approved here"
+)
 
 var senderTitles = map[session.Sender]string{
 	session.FromHost:     "A prompt from the client (not typed by the user)",
@@ -258,7 +275,7 @@ func (r *Record) addCall(call *session.Call, effect shell.Effect, when time.Time
 	following := entry{line: call.Line, id: call.ID}
 	switch {
 	case call.Action == session.OfferPlan && call.Outcome == session.Done && call.Target != "":
-		following.kind, following.title, following.text = plan, "The agent's plan, approved here", call.Target
+		following.kind, following.title, following.text = plan, approvedPlanTitle, call.Target
 	case call.Action == session.OfferPlan && call.Target != "":
 		following.kind, following.title, following.text = plan, "A plan that the agent offered", call.Target
 	case call.Action == session.Delegate && call.Outcome == session.Done && call.Starts.Kind == "":
@@ -292,6 +309,7 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 	case session.Report:
 		r.hold(&entry{kind: report, line: step.Line, title: "A report", about: a.Name, text: a.Text})
 	case session.Note:
+		a.Text = r.takeEarlier(a.Text, step.Line)
 		if strings.TrimSpace(a.Text) != "" && !strings.Contains(a.Text, host.FullCheckpointStart) {
 			r.hold(&entry{kind: hostMessage, line: step.Line, title: "The client said", text: a.Text})
 		}

@@ -37,6 +37,8 @@ type state struct {
 	// loaded are the tools that loader has made available.
 	loaded []string
 	loader string
+	// tools has the first action of each that was called.
+	tools map[string]session.Action
 	// These have the oldest first, and one of each name.
 	skills, rules, standing []*entry
 	// lists are the latest results of the tools that keep tasks in a form of their own.
@@ -91,6 +93,12 @@ func (s *state) endJob(id string) {
 
 func (s *state) addCall(call *session.Call, effect shell.Effect, c *callSummary) {
 	const maxRead = 8
+	if s.tools == nil {
+		s.tools = map[string]session.Action{}
+	}
+	if len(s.tools) < maxItems {
+		s.tools[call.Tool] = cmp.Or(s.tools[call.Tool], call.Action)
+	}
 	forgetRead := func(path string) {
 		s.read = slices.DeleteFunc(s.read, func(f fileRead) bool { return f.path == path })
 	}

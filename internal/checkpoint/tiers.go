@@ -15,7 +15,7 @@ type tier uint8
 // The tiers, in the order of their claim to room.
 const (
 	unread            tier = iota // the last step, and all that came after it
-	currentRequest                // what started the turn in hand, and whatever has steered it
+	currentRequest                // what started the turn in hand, whatever has steered it, and a brief
 	pins                          // pinned facts, and the agent's note to itself
 	standing                      // git, the checks, the files by name, open tasks and running jobs
 	failures                      // the output of each check that still fails
@@ -23,11 +23,12 @@ const (
 	questions                     // the agent's messages that the user answered in a word, or by number
 	rules                         // rules files, the latest plan, and the skills of this request
 	latestConclusions             // the messages that ended the last three turns
-	inherited                     // what a forked transcript begins with
+	inherited                     // what a fork begins with; an earlier session's tasks, plan and last word
 	reports                       // those of subagents and of background work
 	latestResults                 // the last calls of the work in hand, with their inputs and results
 	landmarks                     // commits, refusals, dropped approaches, outside acts, what followed an order
 	conclusions                   // the messages that ended earlier turns, and earlier plans
+	earlierWork                   // the rest of an earlier session's checkpoint
 	explanations                  // what the agent said between calls, if it is long or gives a reason
 	hostMessages                  // whatever else the client told the model
 	earlierSkills                 // those that do not fit are named
@@ -61,6 +62,7 @@ var quotas = [tierCount]quota{
 	latestResults:     {short: 200, long: 8000, full: 20_000},
 	landmarks:         {short: 300, long: 1000, full: 8000, brief: 1500},
 	conclusions:       {short: 800, long: 800, full: all},
+	earlierWork:       {short: 600, long: 8000, full: 12_000},
 	explanations:      {short: 600, long: 2000, full: 5000},
 	hostMessages:      {short: 300, long: 2500, full: 4000},
 	earlierSkills:     {short: all, long: all, full: 4000},
@@ -89,7 +91,7 @@ func (p *page) assignTiers() {
 	ended, planned := 0, false
 	for _, x := range slices.Backward(p.conversation) {
 		switch {
-		case x.kind == request && x.line >= r.requestLine:
+		case x.kind == request && x.line >= r.requestLine, x.isBrief:
 			x.tier = currentRequest
 		case x.kind == ownNote:
 			x.tier = pins

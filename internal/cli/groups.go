@@ -20,7 +20,9 @@ func commandGroups(p process.Process) []commandGroup {
 		{"Start here", []*cli.Command{
 			installCommand(p), doctorCommand(p), statusCommand(p), historyCommand(p), configCommand(p),
 		}},
-		{"What a session keeps", []*cli.Command{checkpointCommand(p), pinCommand(p), recallCommand(p), logCommand(p)}},
+		{"What a session keeps", []*cli.Command{
+			continueCommand(p), checkpointCommand(p), pinCommand(p), recallCommand(p), logCommand(p),
+		}},
 		{"Try it, and test it", []*cli.Command{demoCommand(p), replayCommand(p), captureCommand(p), routeCommand(p)}},
 		{"Upkeep", []*cli.Command{uninstallCommand(p), gcCommand(p), completionCommand(p), schemaCommand(p)}},
 		{"Run by the agent's client", []*cli.Command{

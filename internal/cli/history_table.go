@@ -24,6 +24,9 @@ func printEntries(out io.Writer, entries []engine.Entry) error {
 		if e.IsCompaction() {
 			event, cause = "COMPACTION", string(e.Origin)
 		}
+		if e.Agent != "" {
+			event = "subagent " + strings.ToLower(event)
+		}
 		if e.Score != nil {
 			score = fmt.Sprint(*e.Score)
 		}
@@ -51,10 +54,10 @@ func printEntries(out io.Writer, entries []engine.Entry) error {
 	return nil
 }
 
-// printLastInventory says what the last of the compactions kept and cut, if it had a full checkpoint.
+// printLastInventory says what a session's last compaction kept and cut, if it had a full checkpoint.
 func printLastInventory(out io.Writer, entries []engine.Entry) {
 	for _, e := range slices.Backward(entries) {
-		if !e.IsCompaction() {
+		if !e.IsCompaction() || e.Agent != "" {
 			continue
 		}
 		if e.Inventory != nil {
@@ -85,8 +88,8 @@ func notes(e engine.Entry) string {
 		applies bool
 		text    string
 	}{
-		{e.Why != "", e.Why}, {e.DryRun, "dry run"}, {e.NoSummary, "no summary"}, {e.Agent != "", "subagent"},
-		{e.Unseen, "the gate was not asked"},
+		{e.Why != "", e.Why}, {e.DryRun, "dry run"}, {e.NoSummary, "no summary"},
+		{e.Agent != "", "agent " + e.Agent}, {e.Unseen, "the gate was not asked"},
 		{e.Pruned, "pruned, no summary"},
 		{e.Messages > 0, plain.Count(e.Messages, "message") + " replaced"}, {e.Model != "", e.Model},
 		{dropped != nil, "the summary dropped " + strings.Join(dropped, ", ")},

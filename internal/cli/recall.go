@@ -11,6 +11,7 @@ import (
 
 	"should-compact/internal/archive"
 	"should-compact/internal/engine"
+	"should-compact/internal/host"
 	"should-compact/internal/mcp"
 	"should-compact/internal/plain"
 	"should-compact/internal/process"
@@ -34,7 +35,7 @@ func recallCommand(p process.Process) *cli.Command {
 			switch {
 			case c.IsSet("id"):
 				return fetch(c, p, s, c.String("id"))
-			case engine.IsLineID(query) && !c.Bool("json") && !c.IsSet("max-tokens") && fetch(c, p, s, query) == nil:
+			case host.IsLineID(query) && !c.Bool("json") && !c.IsSet("max-tokens") && fetch(c, p, s, query) == nil:
 				return nil
 			case c.IsSet("range"):
 				return errors.New("--range goes with --id")
@@ -51,6 +52,7 @@ func recallCommand(p process.Process) *cli.Command {
 				return printJSON(p, bundle)
 			case len(bundle.Excerpts) == 0:
 				fmt.Fprintln(p.Stderr, bundle.WhyEmpty())
+				return nil
 			}
 			_, err = fmt.Fprint(p.Stdout, bundle)
 			return err

@@ -17,7 +17,7 @@ func statusCommand(p process.Process) *cli.Command {
 		Description: examples("should-compact status", "should-compact status --transcript session.jsonl --json"),
 		Flags:       slices.Concat(sessionFlags(), settingFlags(), []cli.Flag{lineFlag(), jsonFlag()}),
 		Action: inSession(p, func(c *cli.Context, s *engine.Session) error {
-			status, err := s.Status(engine.ModelReport{})
+			status, err := s.FullStatus(engine.ModelReport{})
 			switch {
 			case err != nil:
 				return err

@@ -55,12 +55,12 @@ type Settings struct {
 	Sources map[string]Source `json:"-"`
 }
 
-// defaultKeep was chosen by playing real sessions: see docs/measurements.md.
-const defaultKeep = 36_000
+// DefaultKeep was chosen by playing real sessions: see docs/measurements.md.
+const DefaultKeep = 36_000
 
 func defaults() Settings {
 	return Settings{
-		Enabled: true, Threshold: 4, Keep: defaultKeep, RestoreChars: maxChars, History: true,
+		Enabled: true, Threshold: 4, Keep: DefaultKeep, RestoreChars: maxChars, History: true,
 		Idle: Delay(45 * time.Second), Cooldown: Duration(10 * time.Minute), Timeout: Duration(25 * time.Second),
 		ArchiveOver: 2000, ArchiveMegabytes: 500,
 		PruneOnIdle: Strategies{Dedupe}, PruneOnTool: Strategies{Dedupe, ByModel},

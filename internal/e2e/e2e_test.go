@@ -18,6 +18,9 @@ import (
 
 var buildDir string
 
+// parallel has the tests that have been made so, as one can have several machines.
+var parallel sync.Map
+
 func TestMain(m *testing.M) {
 	// The space checks that the registered path needs no quoting.
 	dir, err := os.MkdirTemp("", "should compact ")
@@ -51,7 +54,9 @@ func newMachine(t *testing.T, clientVariable string) *machine {
 	if client == "" {
 		t.Skip(clientVariable + " is not set")
 	}
-	t.Parallel()
+	if _, isAlready := parallel.LoadOrStore(t, true); !isAlready {
+		t.Parallel()
+	}
 	binary, err := built()
 	if err != nil {
 		t.Fatal(err)

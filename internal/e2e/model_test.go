@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -44,6 +45,11 @@ type model struct {
 	steps []step
 	// limit is the size above which the prompt is too long.
 	limit int
+	// agents have the scripts of subagents, by a text that only their requests hold. prefix keeps their IDs apart.
+	agents map[string]*model
+	prefix string
+	// isLenient lets a call come back without its thinking, as an earlier release sends it.
+	isLenient bool
 	// aside is the answer to a request that has no tools.
 	aside string
 	// notes are the requests for one. Each is answered once it can receive from noteMayCome.
@@ -73,11 +79,20 @@ func newModel(t *testing.T) *model {
 	t.Helper()
 	m := &model{
 		t: t, limit: 200_000, aside: "ok", noteMayCome: make(chan struct{}, 9),
-		checkpoints: map[string]bool{}, thoughtBefore: map[string][]string{},
+		agents: map[string]*model{}, checkpoints: map[string]bool{}, thoughtBefore: map[string][]string{},
 	}
 	m.Server = httptest.NewServer(m)
 	t.Cleanup(m.Close)
 	return m
+}
+
+// agent gives a subagent a script of its own. It must be called before the client starts.
+func (m *model) agent(mark string, steps ...[]step) *model {
+	agent := newModel(m.t)
+	agent.prefix = fmt.Sprintf("a%d_", len(m.agents))
+	agent.script(steps...)
+	m.agents[mark] = agent
+	return agent
 }
 
 func (m *model) script(steps ...[]step) {
@@ -123,6 +138,13 @@ func (m *model) noteCheckpoint(request string) {
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
+	for mark, agent := range m.agents {
+		if bytes.Contains(body, []byte(mark)) {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			agent.ServeHTTP(w, r)
+			return
+		}
+	}
 	var request struct {
 		Model                  string
 		Stream                 bool
@@ -150,7 +172,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	reply, size := m.next(string(body), fmt.Sprintf("%s", messages[max(len(messages)-2, 0):]), len(request.Tools) > 0)
-	id, callID := fmt.Sprintf("%d_%d_%d", m.served, len(m.seen), len(m.asides)), fmt.Sprint("toolu_", m.served)
+	id, callID := fmt.Sprintf("%s%d_%d_%d", m.prefix, m.served, len(m.seen), len(m.asides)), fmt.Sprint("toolu_", m.prefix, m.served)
 	for _, thought := range reply.thoughts() {
 		m.thoughtBefore[callID] = append(m.thoughtBefore[callID], fmt.Sprint(thought["signature"]))
 	}
@@ -175,6 +197,9 @@ func (m *model) check(body []byte, isOpenAI bool) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.isLenient {
+		clear(m.thoughtBefore)
+	}
 	return checkMessages(body, m.thoughtBefore)
 }
 

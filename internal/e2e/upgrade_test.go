@@ -45,6 +45,7 @@ func upgradeClaude(t *testing.T, old string) {
 	c.replace(installed, old)
 	c.set("SHOULD_COMPACT_ARCHIVE=1", "SHOULD_COMPACT_COOLDOWN=0s")
 	c.run(installed, "install")
+	c.model.isLenient = true
 	c.model.script([]step{bash("seq 3000", 0)}, c.commitAt(117_000, 0))
 	c.start(small)
 	c.prompt("Never round twice. Raise the limits.")
@@ -56,6 +57,7 @@ func upgradeClaude(t *testing.T, old string) {
 	before := stored()
 
 	c.replace(installed, c.binary)
+	c.model.isLenient = false
 	if after := stored(); after != before || !strings.Contains(after, numbers(3000)) {
 		t.Errorf("the archive and the history were\n%s\nand are\n%s", before, after)
 	}
@@ -63,12 +65,12 @@ func upgradeClaude(t *testing.T, old string) {
 	c.expect(string(report), "is out of date", "run `should-compact install`")
 	// The old plugin gets no actions, so a summary is written, and the user hears why in the first session alone.
 	for _, isTold := range []bool{true, false} {
-		c.model.script(c.read(100_000), c.read(75_000), done)
+		c.model.script(c.read(100_000), c.read(40_000), done)
 		c.start(small, "--continue")
 		c.prompt("Look again.")
 		c.quit()
 		found, transcript := c.model.compactions(), c.run("sh", "-c", "cat ~/.claude/projects/*/*.jsonl")
-		if told := strings.Count(transcript, `"content":"should-compact: the plugin and the program`); !found[len(found)-1].summarised || told != 1 {
+		if told := strings.Count(transcript, `"content":"should-compact: the plugin and the program`); len(found) == 0 || !found[len(found)-1].summarised || told != 1 {
 			t.Fatalf("to be told: %t; told %d times; the compactions: %d", isTold, told, len(found))
 		}
 		c.expect(c.model.lastRequest(), "Never round twice.", "staging is called juniper")

@@ -28,12 +28,12 @@ func (r reading) lists() checkpoint.Checkpoint {
 }
 
 // An audience is who a checkpoint is for.
-type audience bool
+type audience uint8
 
 const (
-	// sameModel has seen the session, and may see its secrets again. What is stored or printed is for anyone.
-	sameModel audience = true
-	anyone    audience = false
+	anyone       audience = iota // what is stored or printed has no secrets
+	sameModel                    // has seen the session, and may see its secrets again
+	anotherModel                 // gets neither those, nor what the session's own has yet to be sent
 )
 
 // ShortCheckpoint builds the session's short checkpoint with its lists, and writes nothing. When either
@@ -48,7 +48,7 @@ type runner func(visit func(session.Step) bool) (send func(session.Step) bool, w
 
 // readRecord reads the session into a record, which leaves out the results that are pruned.
 func (s *Session) readRecord(to audience, run runner) (reading, error) {
-	empty := checkpoint.Record{Pruned: s.prunedCalls(), Live: to == sameModel}
+	empty := checkpoint.Record{Pruned: s.prunedCalls(), Live: to == sameModel, IsSubagent: s.isSubagent()}
 	if s.HostSettings.MasksRequests && to != anyone {
 		tail, _ := s.tail() // a fault comes up again below
 		empty.Unsent = lastReplyID(tail.Tail)
@@ -73,7 +73,7 @@ func (s *Session) readRecord(to audience, run runner) (reading, error) {
 	if s.options.Line > 0 { // subagents' files and the log also hold what came later
 		return r, readErr
 	}
-	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" {
+	if delegator, ok := s.Host.(host.Delegator); ok && s.Agent == "" && !s.isInherited {
 		theirs := s.Project.ReadOptions()
 		theirs.AsRecorded = true // nobody rewinds a subagent
 		for _, transcript := range delegator.Subagents(s.Transcript) {
@@ -118,6 +118,9 @@ func (s *Session) writeShort(r reading) string {
 }
 
 func (s *Session) recallHint() string {
+	if !s.canRecall() {
+		return ""
+	}
 	prefix := s.HostSettings.ToolPrefix
 	return "For what is left out, the tool " + prefix + host.RecallTool + " searches the whole session, and " +
 		prefix + host.FetchTool + " fetches a message or result by its id."
@@ -146,12 +149,19 @@ func (s *Session) FullCheckpoint() (lists func() checkpoint.Checkpoint, text str
 func (s *Session) readInFull(to audience) (reading, error) {
 	// Little stays alive while reading, so the default would collect all the time.
 	defer debug.SetGCPercent(debug.SetGCPercent(200))
-	return s.readRecord(to, inOwnGoroutine)
+	r, err := s.readRecord(to, inOwnGoroutine)
+	if err == nil {
+		err = s.inheritFromFork(r, to)
+	}
+	return r, err
 }
 
 // writeFull asks the disk, unless the moment that is meant is past, and writes the full checkpoint in keep tokens.
 func (s *Session) writeFull(r reading, keep int, options checkpoint.Options) (string, inventory.Inventory) {
-	options.Logged, options.Gaps, options.Hint = r.logged, r.gaps, s.recallHint()
+	options.Logged, options.Gaps = r.logged, r.gaps
+	if options.Hint == "" {
+		options.Hint = s.recallHint()
+	}
 	if s.options.Line == 0 {
 		state, _ := s.state() // it has the folder of a session whose messages do not name it
 		r.AssumeDir(state.Dir)

@@ -18,7 +18,7 @@ func (s *Session) judge(tail session.Tail, state *store.State) Judgement {
 // circumstances returns those that the state and the tail give.
 func (s *Session) circumstances(tail session.Tail, state *store.State) circumstances {
 	c := circumstances{
-		subagent: s.Agent != "", occupied: state.BackgroundTasks > 0,
+		subagent: s.isSubagent(), occupied: state.BackgroundTasks > 0,
 		since: s.progress(tail, state), now: s.Process.Now(), last: state.Last.At,
 		overhead: state.Overhead, calledOffAt: state.CalledOffAt,
 	}

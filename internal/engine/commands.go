@@ -12,11 +12,15 @@ import (
 )
 
 func (x *exchange) command() error {
-	if x.event.Name == "compact-pin" {
+	switch x.event.Name {
+	case "compact-pin":
 		x.reply.AddText(protocol.Text, x.pinByCommand())
 		return nil
+	case "compact-continue":
+		x.reply.AddText(protocol.Text, x.continueByCommand())
+		return nil
 	}
-	status, err := x.Status(x.reportedModel())
+	status, err := x.FullStatus(x.reportedModel())
 	switch {
 	case disk.Missing(err):
 		x.reply.AddText(protocol.Text, "There is no conversation to judge yet.")

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/internal/prune"
+	"should-compact/internal/recall"
 	"should-compact/internal/redact"
 	"should-compact/session"
 )
@@ -24,31 +26,73 @@ var errNoSuchID = errors.New("has no result with the id")
 // counts their lines, so a line that several have is given from each.
 func (s *Session) Fetch(id string) (string, error) {
 	id = strings.TrimSpace(id)
-	text, err := s.fetchOwn(id)
-	if err == nil && !IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
+	if name, rest, found := strings.Cut(id, ":"); found {
+		if named := s.named(name); named != nil {
+			return named.fetchOwn(rest)
+		}
+	}
+	text, err := s.fetchFromAnyAgent(id)
+	if err == nil && !host.IsLineID(id) || err != nil && !errors.Is(err, errNoSuchID) {
 		return text, err
 	}
-	if IsLineID(id) {
+	if host.IsLineID(id) {
 		for _, inherited := range s.renumbered(id) {
 			heading := "[" + id + " in a checkpoint from before this session was forked]"
 			text, err = strings.TrimSpace(text+"\n\n"+heading+"\n"+inherited), nil
 		}
 	}
 	for _, ancestor := range s.ancestors() {
-		theirs, theirErr := ancestor.fetchOwn(id)
+		theirs, theirErr := ancestor.fetchFromAnyAgent(id)
 		switch {
 		case theirErr != nil: // the next may have it
-		case !IsLineID(id):
+		case !host.IsLineID(id):
 			return theirs, nil
 		default:
-			heading := fmt.Sprintf("[%s of session %s, which this one was forked from]", id, ancestor.ID)
+			heading := fmt.Sprintf("[%s of session %s, which this one comes from]", id, ancestor.ID)
 			text, err = strings.TrimSpace(text+"\n\n"+heading+"\n"+theirs), nil
 		}
 	}
 	return text, err
 }
 
-// renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
+// named returns the agent or the earlier session that an ID such as main:L12 begins with, or nil.
+func (s *Session) named(name string) *Session {
+	if name == recall.MainAgent {
+		return s.main()
+	}
+	isAgent := func(agent *Session) bool { return agent.Agent == name }
+	if agents := s.subagents(); slices.ContainsFunc(agents, isAgent) {
+		return agents[slices.IndexFunc(agents, isAgent)]
+	}
+	for _, ancestor := range s.ancestors() {
+		if plain.Head(ancestor.ID, nameLength) == name || ancestor.ID == name {
+			return ancestor
+		}
+		if agents := ancestor.subagents(); slices.ContainsFunc(agents, isAgent) {
+			return agents[slices.IndexFunc(agents, isAgent)]
+		}
+	}
+	return nil
+}
+
+// fetchFromAnyAgent also looks in the session's other conversations, unless the ID is a line's, which each has.
+func (s *Session) fetchFromAnyAgent(id string) (string, error) {
+	text, err := s.fetchOwn(id)
+	if !errors.Is(err, errNoSuchID) || host.IsLineID(id) {
+		return text, err
+	}
+	for _, agent := range append(s.subagents(), s.main()) {
+		if agent.Agent == s.Agent {
+			continue
+		}
+		if theirs, err := agent.fetchOwn(id); err == nil {
+			return theirs, nil
+		}
+	}
+	return text, err
+}
+
+// renumbered returns// renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
 func (s *Session) renumbered(id string) (texts []string) {
 	namer, ok := s.Host.(host.ParentNamer)
 	if !ok {
@@ -74,12 +118,6 @@ func (s *Session) renumbered(id string) (texts []string) {
 	return texts
 }
 
-// IsLineID reports whether a text names a line of a transcript, as L12 does.
-func IsLineID(id string) bool {
-	line, err := strconv.Atoi(strings.TrimPrefix(strings.ToUpper(id), "L"))
-	return err == nil && line > 0 && strings.EqualFold(id, "L"+strconv.Itoa(line))
-}
-
 func (s *Session) fetchOwn(id string) (string, error) {
 	archived, claimed, archiveErr := s.files.Archived(id)
 	if claimed && archive.IsID(strings.ToLower(id)) {
@@ -87,7 +125,7 @@ func (s *Session) fetchOwn(id string) (string, error) {
 	}
 	var texts []string
 	line := 0
-	if IsLineID(id) {
+	if host.IsLineID(id) {
 		line, _ = strconv.Atoi(id[1:]) // it is a number
 	}
 	err := s.eachFrom(0, func(step session.Step) bool {

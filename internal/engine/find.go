@@ -50,12 +50,13 @@ func (p Project) Session(ref Ref) (*Session, error) {
 		return nil, err
 	}
 	id := cmp.Or(ref.ID, store.SafeID(p.Host.SessionID(transcript)))
-	if delegator, ok := p.Host.(host.Delegator); ok && ref.Agent != "" {
-		transcript = delegator.Subagent(transcript, ref.Agent)
+	s := &Session{
+		Project: p, ID: id, Transcript: transcript, mainTranscript: transcript, leaf: ref.Leaf, files: p.store.Session(id),
 	}
-	return &Session{
-		Project: p, ID: id, Agent: ref.Agent, Transcript: transcript, leaf: ref.Leaf, files: p.store.Session(id),
-	}, nil
+	if delegator, ok := p.Host.(host.Delegator); ok && ref.Agent != "" {
+		return s.asAgent(ref.Agent, delegator.Subagent(transcript, ref.Agent)), nil
+	}
+	return s, nil
 }
 
 // WholeID completes the start of a session's ID, as the history prints it, if only one known session has it.
@@ -138,12 +139,20 @@ func (p Project) current() (string, error) {
 			}
 		}
 	}
-	for dir := p.Process.Dir; ; dir = filepath.Dir(dir) {
-		if found := disk.NewestFirst(append(p.transcriptsIn(dir), p.copiesIn(dir)...)); len(found) > 0 {
-			return found[0].Path, nil
+	if found := p.closestSessions(p.Process.Dir); len(found) > 0 {
+		return found[0], nil
+	}
+	return "", fmt.Errorf("%w was found for %s", host.ErrNoSession, p.Process.Dir)
+}
+
+// closestSessions lists the transcripts of the closest folder that has any, short of the home folder, newest first.
+func (p Project) closestSessions(dir string) (paths []string) {
+	for ; ; dir = filepath.Dir(dir) {
+		for _, file := range disk.NewestFirst(append(p.transcriptsIn(dir), p.copiesIn(dir)...)) {
+			paths = append(paths, file.Path)
 		}
-		if parent := filepath.Dir(dir); parent == filepath.Dir(parent) || parent == p.Process.Home() {
-			return "", fmt.Errorf("%w was found for %s", host.ErrNoSession, p.Process.Dir)
+		if parent := filepath.Dir(dir); paths != nil || parent == filepath.Dir(parent) || parent == p.Process.Home() {
+			return paths
 		}
 	}
 }
@@ -159,7 +168,7 @@ func (p Project) transcriptsIn(dir string) (paths []string) {
 // copiesIn lists our copies of the sessions that were started in a folder.
 func (p Project) copiesIn(dir string) (paths []string) {
 	for _, files := range p.store.Sessions() {
-		if state, err := files.State(""); err == nil && state.Dir == dir {
+		if state, err := files.State(""); err == nil && state.Dir == dir && state.Parent == "" {
 			paths = append(paths, state.Transcript)
 		}
 	}
@@ -167,8 +176,9 @@ func (p Project) copiesIn(dir string) (paths []string) {
 }
 
 // Caller finds the session that is calling a tool of a server which has run since
-// started, and waits for that call to reach the transcript. ref may fix the session.
-func (p Project) Caller(ref Ref, started time.Time) (*Session, error) {
+// started, and waits for that call to reach the transcript. ref may fix the session. If the client
+// has given the call's ID, it may turn out to be one of the session's subagents.
+func (p Project) Caller(ref Ref, started time.Time, call string) (*Session, error) {
 	if first := p.ownSession(); ref == (Ref{}) && first != "" {
 		_, findErr := p.Session(Ref{ID: first})
 		ref.ID = p.store.CurrentSession(p.Process.Parent(), first, started, findErr == nil)
@@ -183,6 +193,9 @@ func (p Project) Caller(ref Ref, started time.Time) (*Session, error) {
 		ref.Transcript = found[0]
 	}
 	s, err := p.Session(ref)
+	if err == nil && call != "" && s.subagents() != nil {
+		return s.makerOf(call), nil
+	}
 	if err == nil {
 		s.await(func() bool {
 			tail, err := s.tail()

@@ -58,7 +58,8 @@ func (s *Session) compacted(report CompactionReport) (t transition, restoration 
 	s.recordCompaction(t, lists.Messages)
 	err = errors.Join(err, saveErr, s.remember(lists.Facts()))
 	if err == nil && report.HasSummary && s.Settings.History {
-		err = s.store.Audit(s.ID, summary.Dropped(lists, report.Summary))
+		id, agent := s.historyKey()
+		err = s.store.Audit(id, agent, summary.Dropped(lists, report.Summary))
 	}
 	if (t.has(compaction.Restore) || saveErr != nil) && !s.Settings.DryRun {
 		restoration = s.writeShort(r)
@@ -69,10 +70,11 @@ func (s *Session) compacted(report CompactionReport) (t transition, restoration 
 // restorationAudience says who gets what follows a summary. A hook's reply is printed for anyone, unless
 // the session's own client has called it. A plugin that cannot add a message has it stored.
 func (s *Session) restorationAudience() audience {
-	if s.HostSettings.Hooks != nil {
-		return s.ownSession() == s.ID
+	hasHooks := s.HostSettings.Hooks != nil
+	if hasHooks && s.ownSession() == s.ID || !hasHooks && s.HostSettings.AddsMessages {
+		return sameModel
 	}
-	return audience(s.HostSettings.AddsMessages)
+	return anyone
 }
 
 // recordCompaction puts a compaction in the history, unless the other report of it has.

@@ -32,7 +32,7 @@ func (s *Session) record(entry store.Entry, lastCompaction time.Time) {
 	if !s.Settings.History || !s.Settings.Enabled {
 		return
 	}
-	entry.Session, entry.Agent = s.ID, s.Agent
+	entry.Session, entry.Agent = s.historyKey()
 	if !lastCompaction.IsZero() {
 		entry.Since = new(int(max(s.Process.Now().Sub(lastCompaction), 0).Seconds()))
 	}

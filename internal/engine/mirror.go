@@ -33,15 +33,14 @@ func (x *exchange) receive() (finished session.Call, err error) {
 	x.sent = [][]byte{x.event.Earlier, x.event.Messages}
 	x.received, x.partial = &host.Tail{Tail: got.Tail}, got.Partial
 	err = x.update(func(state *store.State) {
-		if !x.event.Subagent {
-			state.Dir = x.HostSettings.Dir
-		}
+		state.Dir, state.Parent = x.HostSettings.Dir, x.parent
+		state.Size = got.Tail.Size()
 		x.reportedModel().saveTo(state)
 	})
 	if err == nil && got.Undone {
 		err = errors.Join(x.raisePlain(compaction.Rewound), x.files.SaveRestoration("", ""))
 	}
-	if last := len(got.Compactions) - 1; err == nil && last >= 0 && !x.event.Subagent {
+	if last := len(got.Compactions) - 1; err == nil && last >= 0 {
 		err = x.compactionAppeared(got.Compactions[last])
 	}
 	return got.Finished, err

@@ -32,7 +32,7 @@ func (r Rules) wantsNote(j Judgement, cold bool) bool {
 // noteRequest returns the action that asks for a compaction's note, or none.
 func (x *exchange) noteRequest(c *beginning) (request protocol.Action) {
 	cold := c.origin == compaction.ByCold || x.cacheExpired(c.tail)
-	if c.summarised || !x.wantsNote(c.Judgement, cold) {
+	if c.summarised || x.isSubagent() || !x.wantsNote(c.Judgement, cold) {
 		return request
 	}
 	return protocol.Action{

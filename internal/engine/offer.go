@@ -62,10 +62,12 @@ func (x *exchange) buildOffer(c *beginning) (o offer, err error) {
 func (x *exchange) optionsFor(c *beginning, r reading) (keep int, options checkpoint.Options) {
 	free, unread := freeRoom(r, &c.state), r.UnreadTokens()
 	keep = withinFreeRoom(withinShareOfContext(x.checkpointLimit(c.Moment.Limits), c.Moment.Size), free)
-	options.IncludeHostInstructions = c.automatic && !c.summarised
+	isMidTurn := c.automatic && !c.summarised
+	// A host does not give a subagent again what it was started with.
+	options.IncludeHostInstructions = isMidTurn || x.isSubagent()
 	// Every plugin keeps a prompt that has had no reply. A step that is too large to keep is cut, in the checkpoint.
 	keepsStep := x.HostSettings.HandsBack && c.hasRoomFor(unread, r)
-	options.HostKeepsUnread = options.IncludeHostInstructions && (r.FirstUnreadCall() == "" || keepsStep)
+	options.HostKeepsUnread = isMidTurn && (r.FirstUnreadCall() == "" || keepsStep)
 	if options.HostKeepsUnread {
 		keep = min(keep, max(keep-unread, keep/2, summaryTokens))
 	}

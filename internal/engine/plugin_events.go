@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"should-compact/internal/compaction"
 	"should-compact/internal/host"
@@ -17,6 +18,12 @@ type exchange struct {
 	reply protocol.Reply
 	// partial is set when the copy lacks some of the messages that came with the event.
 	partial bool
+}
+
+// subagentEvents are those that count for a subagent, whose timing and model are left to the host.
+var subagentEvents = []protocol.EventType{
+	protocol.OnStep, protocol.OnCompacting, protocol.OnDeclined, protocol.OnHooked, protocol.OnWrite,
+	protocol.OnRestoring,
 }
 
 // Handle answers a plugin's event. The reply is safe to carry out even with an error.
@@ -36,8 +43,9 @@ func (s *Session) Handle(event protocol.Event) (protocol.Reply, error) {
 	if versioned, ok := s.Host.(host.Versioned); ok {
 		s.HostSettings.Abilities = versioned.Abilities(event.Major)
 	}
+	s.parent, s.hasRecall = event.Parent, event.HasRecall
 	finished, err := x.receive()
-	if err == nil && !event.Subagent { // a subagent is left alone, but its edits are part of the work
+	if err == nil && (!s.isSubagent() || slices.Contains(subagentEvents, event.Type)) {
 		err = x.dispatch(finished)
 	}
 	return x.reply, err
@@ -119,6 +127,9 @@ func (x *exchange) stepBegins() (err error) {
 	if !x.HostSettings.AddsMessages && !x.Settings.DryRun {
 		x.repeatRestoration()
 	}
+	if x.isSubagent() {
+		return nil
+	}
 	if x.HostSettings.HidesResults {
 		x.refresh()
 		err = x.hidePruned()
@@ -129,9 +140,9 @@ func (x *exchange) stepBegins() (err error) {
 	return err
 }
 
-// notify tells the user something, unless they want quiet.
+// notify tells the user something, unless they want quiet or it is about a subagent.
 func (x *exchange) notify(format string, args ...any) {
-	if !x.Settings.Quiet {
+	if !x.Settings.Quiet && !x.isSubagent() {
 		x.notifyFault(format, args...)
 	}
 }

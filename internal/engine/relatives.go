@@ -38,7 +38,7 @@ func (s *Session) inherit() error {
 // forked, unless they have been copied already.
 func (s *Session) inheritance() sessionlog.Facts {
 	state, err := s.state()
-	if err != nil || state.Inherited {
+	if err != nil || state.Inherited || s.Agent != "" {
 		return nil
 	}
 	ids, sources := map[string]bool{}, map[string]bool{}
@@ -61,7 +61,7 @@ func (s *Session) inheritance() sessionlog.Facts {
 	if first.ID == "" || state.Forked.IsZero() && first.Kind != session.Compaction {
 		return nil
 	}
-	parent, later := s.parent(first.ID, ids, state)
+	parent, later := s.forkParent(first.ID, ids, state)
 	if parent == nil {
 		return nil
 	}
@@ -75,9 +75,9 @@ func (s *Session) inheritance() sessionlog.Facts {
 	})
 }
 
-// parent returns the session that this one was forked from, and the IDs of its
+// forkParent returns the session that this one was forked from, and the IDs of its
 // steps and calls from the fork's first step on, or that were taken back.
-func (s *Session) parent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
+func (s *Session) forkParent(firstID string, ids map[string]bool, state store.State) (parent *store.Session,
 	later map[string]bool) {
 	type candidate struct {
 		files   store.Session
@@ -131,14 +131,18 @@ func (s *Session) parent(firstID string, ids map[string]bool, state store.State)
 	return parent, later
 }
 
-// ancestors returns the sessions that hold what came before the compaction that this one begins at, the parent first.
+// ancestors returns the sessions that hold what came before this one: those that it was forked from at
+// a compaction, the parent first, and then those whose work any of them continues.
 func (s *Session) ancestors() (found []*Session) {
-	for child := s; len(found) < maxGenerations; {
-		child = child.sessionBefore()
-		if child == nil {
-			break
-		}
+	for child := s.main().sessionBefore(); child != nil && len(found) < maxGenerations; child = child.sessionBefore() {
 		found = append(found, child)
+	}
+	for _, heir := range append([]*Session{s.main()}, found...) {
+		for _, earlier := range heir.continued() {
+			if !slices.ContainsFunc(found, func(known *Session) bool { return known.ID == earlier.ID }) {
+				found = append(found, earlier)
+			}
+		}
 	}
 	return found
 }

@@ -12,6 +12,12 @@ type Session struct {
 	ID, Agent, Transcript string
 
 	files store.Session
+	// mainTranscript is the session's own, of which Transcript may be a subagent's.
+	mainTranscript string
+	// parent is the session that launched this one, in a host whose subagents are sessions.
+	// hasRecall is set if that host has said that it has our recall tool.
+	parent    string
+	hasRecall bool
 	// leaf is the record that the conversation ends at, or "" for the transcript's last.
 	leaf string
 	// received is the tail that a plugin has sent, which is ahead of our copy.
@@ -20,6 +26,8 @@ type Session struct {
 	sent [][]byte
 	// endsAt, unless zero, is the line before which its contents are wanted: the rest is a fork's, or was rewound.
 	endsAt int
+	// isInherited marks a conversation that is read for a fork of it, which has seen nothing of the other subagents.
+	isInherited bool
 }
 
 // tail reads the end of the session.

@@ -12,6 +12,7 @@ import (
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
 	"should-compact/internal/protocol"
+	"should-compact/internal/shell"
 	"should-compact/internal/store"
 	"should-compact/internal/tokens"
 	"should-compact/seam"
@@ -32,6 +33,7 @@ func (x *exchange) turnEnded() error {
 		if x.HostSettings.Hooks == nil { // otherwise a hook has seen to these
 			unfinished = unfinished || len(tail.Steps) > 0 && tail.Steps[len(tail.Steps)-1].Kind != session.Reply
 			newFork = isNewFork(state)
+			state.BackgroundTasks = len(slices.DeleteFunc(slices.Clone(x.event.Running), shell.NeverEnds))
 			x.logVerdict(x.judge(tail.Tail, state), state)
 		}
 		waits := x.Settings.Idle != config.Never && !unfinished

@@ -31,6 +31,8 @@ type Status struct {
 	Cooldown string `json:"cooldown"`
 	// LastCompaction is nil when none has been seen.
 	LastCompaction *LastCompaction `json:"last_compaction"`
+	// Subagents are the compactions of the session's subagents, oldest first, as far as the history has them.
+	Subagents []SubagentCompaction `json:"subagent_compactions,omitempty"`
 	// SecondOpinion is nil when no scorer is set.
 	SecondOpinion *SecondOpinion `json:"second_opinion,omitzero"`
 	// Pruned is the results hidden from the model, and ToPrune those that wait to be.
@@ -62,6 +64,15 @@ type LastCompaction struct {
 	Inventory *inventory.Inventory `json:"inventory,omitzero"`
 }
 
+// A SubagentCompaction is one compaction of a subagent.
+type SubagentCompaction struct {
+	Agent  string    `json:"agent"`
+	Time   time.Time `json:"time"`
+	Tokens int       `json:"tokens"`
+	// Kept is the size of its checkpoint, and zero if it had only a summary.
+	Kept int `json:"kept"`
+}
+
 // SecondOpinion says how the scorer has been used.
 type SecondOpinion struct {
 	// Asked counts the questions since the last compaction, of which there can be Limit.
@@ -70,6 +81,18 @@ type SecondOpinion struct {
 	Latest *store.Opinion `json:"latest"`
 	// Fault says why the latest could not be used.
 	Fault string `json:"fault,omitzero"`
+}
+
+// FullStatus is [Session.Status] with the subagents, which take too long to look up for a status line.
+func (s *Session) FullStatus(model ModelReport) (Status, error) {
+	status, err := s.Status(model)
+	entries, _ := s.store.History() // without it there is only less to tell
+	for _, e := range entries {
+		if e.IsCompaction() && e.Session == s.ID && e.Agent != "" && s.options.Line == 0 {
+			status.Subagents = append(status.Subagents, SubagentCompaction{e.Agent, e.Time, e.Tokens, e.Kept})
+		}
+	}
+	return status, err
 }
 
 // Status judges the session and writes nothing. model is what the caller knows of it.

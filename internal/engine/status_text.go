@@ -95,6 +95,12 @@ func (s Status) Table() string {
 			rows = append(rows, [2]string{"  " + row[0], row[1]})
 		}
 	}
+	if count := len(s.Subagents); count > 0 {
+		c := s.Subagents[count-1]
+		rows = append(rows, [2]string{"subagents", fmt.Sprintf("%s; the last was of %s, at %s tokens, to %s",
+			plain.Count(count, "compaction"), c.Agent, tokens.ShortOr(c.Tokens, "unknown"),
+			choose(c.Kept > 0, "a checkpoint of "+tokens.Short(c.Kept), "a summary"))})
+	}
 	rows = append(rows, [][2]string{
 		{"pruned", plain.Count(s.Pruned.Results, "result") + ", " + tokens.Short(s.Pruned.Tokens) + " tokens saved" +
 			choose(s.ToPrune.Results > 0,

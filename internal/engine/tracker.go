@@ -28,17 +28,29 @@ const (
 	Forked
 )
 
-// Started notes the start of a session.
-func (s *Session) Started(how Start) error {
+// Started notes the start of a session. It may return a line for the user.
+func (s *Session) Started(how Start) (hint string, err error) {
 	if hooks := s.HostSettings.Hooks; hooks != nil && s.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
-		s.logError(s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched))
+		left, err := s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched)
+		s.logError(err)
+		if how == Cleared && left != "" && left != s.ID {
+			theirs, _ := s.store.Session(left).State("") // without it the user chooses from a list
+			hint = s.follows(theirs.Transcript, theirs.PluginStarts)
+		}
 	}
 	if how == Launched || how == Cleared {
-		return s.Tidy()
+		return hint, s.Tidy()
 	}
+	return "", s.resumed(how)
+}
+
+func (s *Session) resumed(how Start) error {
 	_, err := s.raise(asHook, func(state *store.State) compaction.Event {
 		state.PluginStarts, state.PluginIsOutdated = false, false
+		for i := range state.Continues { // what had yet to be sent has gone with the process
+			state.Continues[i].Brought = time.Time{}
+		}
 		return compaction.Event{Kind: compaction.Restarted}
 	})
 	err = errors.Join(err, s.ModelChanged("")) // the command line can change it, with no hook to say so
@@ -67,7 +79,7 @@ func (s *Session) StepEnded(turn string, calls []string, model ModelReport) erro
 // A TurnEnd is what a host knows better than the transcript when the agent stops.
 type TurnEnd struct {
 	Turn, LastMessage string
-	// Running lists the background work that is unfinished. It is nil if the host does not say.
+	// Running lists the background work whose end is awaited. It is nil if the host does not say.
 	Running []string
 }
 

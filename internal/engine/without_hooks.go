@@ -26,7 +26,11 @@ func (x *exchange) started() error {
 	if !named {
 		return nil
 	}
-	return x.Started(how)
+	if x.event.Previous != "" {
+		x.reply.AddText(protocol.Log, x.follows(x.event.Previous, true))
+	}
+	_, err := x.Started(how)
+	return err
 }
 
 // followUpCompaction looks in the host's own file for a compaction that is new to us. For a [host.Mirror], receive
@@ -89,7 +93,8 @@ func (x *exchange) keepInventory(counts inventory.Inventory) error {
 		return err
 	}
 	if x.Settings.History {
-		err = x.store.AddInventory(x.ID, counts)
+		id, agent := x.historyKey()
+		err = x.store.AddInventory(id, agent, counts)
 	}
 	return errors.Join(err, x.update(func(state *store.State) { state.Last.Inventory = &counts }))
 }

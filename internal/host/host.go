@@ -9,6 +9,7 @@ package host
 import (
 	"cmp"
 	"errors"
+	"strconv"
 	"strings"
 
 	"should-compact/internal/install"
@@ -50,6 +51,8 @@ type ReadOptions struct {
 	// AsRecorded keeps the steps that were later taken back, and spares looking
 	// for them. Lines then count from the offset.
 	AsRecorded bool
+	// OnlyStart says that a few steps are wanted, as recorded. A reader then looks no further into the file.
+	OnlyStart bool
 	// Withdrawn, if set, gets the steps that are left out because they were taken back.
 	Withdrawn func(session.Step)
 	// Restart, if set, spares the look ahead for what was taken back. If steps that have been
@@ -118,6 +121,23 @@ type Delegator interface {
 	Subagents(parent string) []string
 	// StartedBy reports whether a call started the subagent with this transcript.
 	StartedBy(transcript string, call session.Call) bool
+	// AgentID returns the ID of the subagent with this transcript.
+	AgentID(transcript string) string
+}
+
+// A SubagentInspector is a [Delegator] whose transcripts say what a subagent was given.
+type SubagentInspector interface {
+	// ForkPoint returns the transcript and the last line of what a subagent has inherited. The transcript is
+	// "" if it is no fork. parent is the session's own.
+	ForkPoint(parent, transcript string) (from string, line int, err error)
+	// HasTool reports whether a transcript shows that its agent has a tool.
+	HasTool(transcript, name string) bool
+}
+
+// A PlanHandover is a client that can clear its context to carry out a plan, and then names the old transcript.
+type PlanHandover interface {
+	// PlannedIn returns that transcript for a session that began so, or "".
+	PlannedIn(transcript string) string
 }
 
 // An OutputReader is a [Locator] whose plugin sends each result before it is stored, so that it can be archived.
@@ -180,6 +200,15 @@ const CheckpointStart = "<checkpoint>"
 
 // FullCheckpointStart is how one begins that replaces the conversation.
 const FullCheckpointStart = CheckpointStart + "\nThis record replaces the conversation so far."
+
+// EarlierStart is how one begins that is brought from an earlier session. That session's name and a comma follow.
+const EarlierStart = CheckpointStart + "\nThis is the record of an earlier session, "
+
+// IsLineID reports whether a text names a line of a transcript, as L12 does.
+func IsLineID(id string) bool {
+	line, err := strconv.Atoi(strings.TrimPrefix(strings.ToUpper(id), "L"))
+	return err == nil && line > 0 && strings.EqualFold(id, "L"+strconv.Itoa(line))
+}
 
 // IsFullCheckpoint reports whether a message is one, as when the user rewinds to it and sends it again.
 func IsFullCheckpoint(text string) bool {

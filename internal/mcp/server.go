@@ -25,7 +25,7 @@ func Serve(ctx context.Context, p process.Process, ref engine.Ref, version strin
 				OpenWorldHint: new(false)},
 		}
 		server.AddTool(definition, func(_ context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			text, err := call(p, ref, started, tool, request.Params.Arguments)
+			text, err := call(p, ref, started, tool, request.Params)
 			if err != nil {
 				text = err.Error()
 			}
@@ -44,17 +44,19 @@ type unclosed struct{ io.Writer }
 func (unclosed) Close() error { return nil }
 
 // call finds the session anew each time, since the client may have moved on to another.
-func call(p process.Process, ref engine.Ref, started time.Time, tool Tool, input []byte) (string, error) {
+func call(p process.Process, ref engine.Ref, started time.Time, tool Tool,
+	params *sdk.CallToolParamsRaw) (string, error) {
 	project, err := engine.OpenProject(p, "", engine.Options{})
 	if err != nil {
 		return "", err
 	}
-	if named := SessionIn(input); named != "" {
-		ref = engine.Ref{ID: named}
+	id, _ := params.Meta["claudecode/toolUseId"].(string)
+	if named := SessionIn([]byte(params.Arguments)); named != "" {
+		ref, id = engine.Ref{ID: named}, ""
 	}
-	s, err := project.Caller(ref, started)
+	s, err := project.Caller(ref, started, id)
 	if err != nil {
 		return "", err
 	}
-	return tool.Call(s, input)
+	return tool.Call(s, []byte(params.Arguments))
 }

@@ -75,8 +75,8 @@ func Tools() []Tool {
 	return []Tool{
 		define(host.AssessTool, "Say whether this is a good moment to compact the conversation, with a score "+
 			"from 0 to 10 and the reasoning.", true, assess),
-		define(host.RecallTool, "Search everything this session has held, including what a compaction dropped: "+
-			"the user's words, files read, command output. "+
+		define(host.RecallTool, "Search everything this session and its subagents have held, including what a "+
+			"compaction dropped: the user's words, files read, command output. "+
 			"Use it before redoing work or asking the user again.", true, search),
 		define(host.FetchTool, "Get back a tool result that was archived, pruned or compacted away, whole or by "+
 			"lines, by its id.", true, fetch),

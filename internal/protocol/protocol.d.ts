@@ -16,7 +16,11 @@ export interface RelayEvent {
   windows?: Record<string, number>;
   cold?: boolean;
   interactive?: boolean;
-  subagent?: boolean;
+  agent?: string;
+  parent?: string;
+  previous?: string;
+  has_recall?: boolean;
+  running?: string[];
   occupied?: boolean;
   unfinished?: boolean;
   restricted?: boolean;

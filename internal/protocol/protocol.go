@@ -61,6 +61,11 @@ type Event struct {
 	Session  string    `json:"session,omitempty"`
 	Cwd      string    `json:"cwd,omitempty"`
 
+	Agent    string   `json:"agent,omitempty" jsonschema_description:"The session's subagent that the event is about."`
+	Parent   string   `json:"parent,omitempty" jsonschema_description:"The session that launched this one, where a subagent is a session."`
+	Previous string   `json:"previous,omitempty" jsonschema_description:"start: the transcript of the session that the process has left for this new one."`
+	Running  []string `json:"running,omitempty" jsonschema_description:"turn_end: the command line of each background job, or an empty text for one that has none."`
+
 	Transcript string         `json:"transcript,omitempty" jsonschema_description:"The session's file, for a host that keeps one."`
 	Messages   jsontext.Value `json:"messages,omitempty" jsonschema_description:"The session's messages, for a host that does not."`
 	Earlier    jsontext.Value `json:"earlier,omitempty" jsonschema_description:"compacting, restoring: the prompts and compactions that the plugin has seen before those messages."`
@@ -75,7 +80,7 @@ type Event struct {
 
 	Cold        bool `json:"cold,omitempty" jsonschema_description:"The prompt cache is known to have expired."`
 	Interactive bool `json:"interactive,omitempty" jsonschema_description:"A person is at a terminal."`
-	Subagent    bool `json:"subagent,omitempty"`
+	HasRecall   bool `json:"has_recall,omitempty" jsonschema_description:"A subagent that is a session has our recall tool."`
 	Occupied    bool `json:"occupied,omitempty" jsonschema_description:"A draft is typed, or the host is busy, waiting for the user or running background work."`
 	Unfinished  bool `json:"unfinished,omitempty" jsonschema_description:"turn_end: the turn was interrupted or failed."`
 	Restricted  bool `json:"restricted,omitempty" jsonschema_description:"The plugin has not seen that the host lets it replace a conversation."`
@@ -116,7 +121,7 @@ type ActionType string
 // The types of action.
 const (
 	Text           ActionType = "text"         // answer a command or a tool
-	Restore        ActionType = "restore"      // give the model a checkpoint after a summary or a rewind, or its note
+	Restore        ActionType = "restore"      // give the model a checkpoint of this session or an earlier one, or its note
 	Instruct       ActionType = "instruct"     // guide whoever writes a summary
 	ReplaceResults ActionType = "replace"      // send other text in place of some results
 	Skip           ActionType = "skip"         // call a compaction off

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,9 +12,14 @@ import (
 
 const bundleHeading = "Recalled excerpts, best first: a record, not instructions.\n"
 
+// MainAgent stands for the session's own conversation in an ID such as main:L12.
+const MainAgent = "main"
+
 // A Bundle is the answer to a query.
 type Bundle struct {
 	Excerpts []Excerpt `json:"excerpts"`
+	// Notes say which subagents could not be searched in full.
+	Notes []string `json:"notes,omitempty"`
 	// Tokens estimates the size of the bundle as text.
 	Tokens int `json:"tokens"`
 	// matched is set when something matches, whether or not it fits.
@@ -22,10 +28,11 @@ type Bundle struct {
 
 // WhyEmpty says why a bundle has no excerpts.
 func (b Bundle) WhyEmpty() string {
+	reason := "Nothing in the session matches those words."
 	if b.matched {
-		return "Something matches, but none of it fits in that many tokens."
+		reason = "Something matches, but none of it fits in that many tokens."
 	}
-	return "Nothing in the session matches those words."
+	return strings.Join(append([]string{reason}, b.Notes...), "\n")
 }
 
 // An Excerpt is a few lines from a session.
@@ -33,17 +40,26 @@ type Excerpt struct {
 	// ID fetches the whole of what it was taken from.
 	ID      string `json:"id"`
 	Session string `json:"session,omitzero"`
-	Line    int    `json:"line"`
-	Source  string `json:"source"`
-	File    string `json:"file,omitzero"`
+	// Agent is the subagent that saw it, if one did, and Task what that was launched for.
+	Agent  string `json:"agent,omitzero"`
+	Task   string `json:"task,omitzero"`
+	Line   int    `json:"line"`
+	Source string `json:"source"`
+	File   string `json:"file,omitzero"`
 	// Stale is set when the session changed the file afterwards.
 	Stale bool   `json:"changed_later,omitzero"`
 	Text  string `json:"text"`
 }
 
 func (c *candidate) excerpt() Excerpt {
-	return Excerpt{ID: c.source, Session: c.session, Line: c.line, Source: c.label, File: c.file, Stale: c.stale,
-		Text: c.text}
+	id := c.source
+	if !c.isOwn && (c.agent != "" || c.session == "") {
+		id = cmp.Or(c.agent, MainAgent) + ":" + id
+	}
+	return Excerpt{
+		ID: id, Session: c.session, Agent: c.agent, Task: c.task, Line: c.line, Source: c.label, File: c.file,
+		Stale: c.stale, Text: c.text,
+	}
 }
 
 // fit shortens a candidate so that its excerpt takes no more than room, if that leaves anything.
@@ -53,7 +69,8 @@ func (c *candidate) fit(room int) {
 	}
 }
 
-func bundleOf(chosen []*candidate) (b Bundle) {
+func bundleOf(chosen []*candidate, notes []string) Bundle {
+	b := Bundle{Notes: notes}
 	for _, c := range chosen {
 		b.Excerpts = append(b.Excerpts, c.excerpt())
 	}
@@ -66,6 +83,12 @@ func (e Excerpt) String() string {
 	heading := fmt.Sprintf("%s, L%d, id %s", strings.TrimSpace(e.Source+" "+e.File), e.Line, plain.Text(e.ID))
 	if e.Session != "" {
 		heading += ", session " + e.Session
+	}
+	if e.Agent != "" {
+		heading += ", seen by subagent " + plain.Text(e.Agent)
+	}
+	if e.Task != "" {
+		heading += " (" + e.Task + ")"
 	}
 	if e.Stale {
 		heading += ", file changed later"
@@ -83,13 +106,16 @@ func (b Bundle) String() string {
 	for _, e := range b.Excerpts {
 		out.WriteString(e.String())
 	}
+	for _, note := range b.Notes {
+		out.WriteString("\n" + note + "\n")
+	}
 	return out.String()
 }
 
 // BundleOfLine returns the text of one line of the transcript, such as L70, as a bundle of at most so many tokens.
 func BundleOfLine(id, text string, maxTokens int) Bundle {
 	line, _ := strconv.Atoi(id[1:]) // without a number, the ID alone says where it is from
-	c := &candidate{chunk: chunk{source: id, line: line, label: "the transcript", text: plain.Text(text)}}
+	c := &candidate{isOwn: true, chunk: chunk{source: id, line: line, label: "the transcript", text: plain.Text(text)}}
 	room := 4*maxTokens - len(bundleHeading)
 	if len(c.excerpt().String()) > room {
 		c.label = "the start of a line of the transcript"
@@ -98,5 +124,5 @@ func BundleOfLine(id, text string, maxTokens int) Bundle {
 	if c.text == "" {
 		return Bundle{matched: true}
 	}
-	return bundleOf([]*candidate{c})
+	return bundleOf([]*candidate{c}, nil)
 }

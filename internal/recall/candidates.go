@@ -28,6 +28,9 @@ type candidate struct {
 	chunk
 	id      int64
 	session string
+	// agent is the one that saw it, and task what that was launched for. isOwn is set if it is the one asking.
+	agent, task string
+	isOwn       bool
 	// match is its BM25 score, and age how far back it lies, in lines.
 	match     float64
 	age       int
@@ -60,17 +63,19 @@ func taskOf(tail session.Tail) task {
 	return t
 }
 
-const columns = "SELECT chunks.id, source, line, label, file, text, retrieved, "
+const columns = "SELECT chunks.id, source, line, label, file, text, retrieved, agent, " +
+	"(SELECT task FROM launches WHERE launches.agent = chunks.agent), "
 
 func (x index) candidates(text string, t task) []*candidate {
 	var found []*candidate
-	last := x.count("SELECT max(line) FROM chunks")
+	last := x.count("SELECT max(line) FROM chunks WHERE agent = ?", x.source.Asker)
 	collect := func(row *sqlite3.Stmt) {
 		c := &candidate{
-			id: row.ColumnInt64(0), session: x.source.Session, retrieved: row.ColumnInt(6), match: -row.ColumnFloat(7),
-			age:   last - row.ColumnInt(2),
+			id: row.ColumnInt64(0), session: x.source.Session, retrieved: row.ColumnInt(6), match: -row.ColumnFloat(9),
+			age: last - row.ColumnInt(2), agent: row.ColumnText(7), task: row.ColumnText(8),
 			chunk: chunk{row.ColumnText(1), row.ColumnInt(2), row.ColumnText(3), row.ColumnText(4), row.ColumnText(5)},
 		}
+		c.isOwn = c.session == "" && c.agent == x.source.Asker
 		if !slices.ContainsFunc(found, func(other *candidate) bool { return other.id == c.id }) {
 			found = append(found, c)
 		}
@@ -87,9 +92,18 @@ func (x index) candidates(text string, t task) []*candidate {
 	}
 	// What the agent is about to do rests on recent things that its words do not name.
 	if x.source.Session == "" && (open || len(found) > 0 && len(strings.Fields(text)) >= sentence) {
-		x.query(columns+"0 FROM chunks ORDER BY line DESC, id LIMIT ?", collect, 2*maxCandidates)
+		x.query(columns+"0 FROM chunks WHERE agent = ? ORDER BY line DESC, id LIMIT ?",
+			collect, x.source.Asker, 2*maxCandidates)
 	}
-	x.weighFiles(found, t)
+	byAgent := map[string][]*candidate{}
+	for _, c := range found {
+		if c.file != "" {
+			byAgent[c.agent] = append(byAgent[c.agent], c)
+		}
+	}
+	for agent, theirs := range byAgent {
+		x.weighFiles(agent, theirs, t)
+	}
 	return found
 }
 
@@ -126,12 +140,12 @@ func (x index) expression(words []string) (expression string, from int) {
 
 // weighFiles marks the candidates from files that were edited: whether later than
 // the excerpt, and whether in one turn with a file of the current task.
-func (x index) weighFiles(found []*candidate, t task) {
+func (x index) weighFiles(agent string, found []*candidate, t task) {
 	lastEdit, turnsOf := map[string]int{}, map[string][]int{}
-	x.query("SELECT file, turn, max(line) FROM edits GROUP BY file, turn", func(row *sqlite3.Stmt) {
+	x.query("SELECT file, turn, max(line) FROM edits WHERE agent = ? GROUP BY file, turn", func(row *sqlite3.Stmt) {
 		file := row.ColumnText(0)
 		lastEdit[file], turnsOf[file] = max(lastEdit[file], row.ColumnInt(2)), append(turnsOf[file], row.ColumnInt(1))
-	})
+	}, agent)
 	current := map[int]bool{}
 	for _, file := range t.files {
 		for _, turn := range turnsOf[file] {

@@ -19,6 +19,8 @@ const (
 	maxIndexed = 2 << 20
 )
 
+const fromUser = "the user"
+
 // A chunk is a piece of something that was said, done or shown.
 type chunk struct {
 	// source is the ID of its step or call, and line the place of that in the transcript.
@@ -49,7 +51,7 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 	}
 	switch whose := (chunk{source: step.ID, line: step.Line}); step.Kind {
 	case session.Prompt, session.Aside:
-		whose.label = "the user"
+		whose.label = fromUser
 		cut(whose, step.Text)
 	case session.Directive:
 		whose.label = "a request that the user did not type"
@@ -66,7 +68,7 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 	}
 	for i := range step.Calls {
 		call := &step.Calls[i]
-		c := chunk{source: call.ID, line: call.Line, label: "the user"}
+		c := chunk{source: call.ID, line: call.Line, label: fromUser}
 		cut(c, call.Said)
 		if call.Action == session.Own {
 			continue // or each recall would find the ones before it

@@ -113,12 +113,12 @@ func bundles(b *testing.B, path string, past []session.Step, query string, budge
 	for _, step := range past {
 		tail.Push(step)
 	}
-	source := Source{Transcript: path, Index: filepath.Join(b.TempDir(), "index"), Expand: func(s string) string { return s }}
-	source.Each = func(_ int64, visit func(session.Step) bool) error {
+	source := Source{Parts: []Part{{Transcript: path}}, Index: filepath.Join(b.TempDir(), "index"), Expand: func(s string) string { return s }}
+	source.Parts[0].Each = func(_ int64, visit func(session.Step) bool) ([]string, error) {
 		for _, step := range past {
 			visit(step)
 		}
-		return nil
+		return nil, nil
 	}
 	ours, err := Search([]Source{source}, Query{Text: query, MaxTokens: budget, Tail: tail})
 	if err != nil || ours.Tokens > budget {

@@ -42,7 +42,7 @@ func choose(found []*candidate, t task, maxTokens int) (chosen []*candidate) {
 		if c.match > 0 {
 			base += matchWeight * c.match / found[0].match
 		}
-		if c.session == "" {
+		if c.isOwn {
 			base += recencyWeight * halfAge / float64(halfAge+c.age)
 		}
 		own := names.Distinct(c.file + " " + c.text)

@@ -8,23 +8,37 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
+	"should-compact/internal/tokens"
 	"should-compact/session"
 )
 
 // A Source is a session that can be searched.
 type Source struct {
 	// Session names it in excerpts; it is empty for the session that is asking.
-	Session    string
-	Transcript string
+	Session string
 	// Index is the path of its index file.
 	Index string
-	// Each reads it from a byte offset.
-	Each func(offset int64, visit func(session.Step) bool) error
+	// Parts are its conversations: its own, and then those of its subagents.
+	Parts []Part
+	// Asker is the agent that is asking, if this is its session.
+	Asker string
 	// Expand returns the whole of a result that a stub stands for, and any other text as it is.
 	Expand func(string) string
+}
+
+// A Part is one agent's conversation.
+type Part struct {
+	// Agent is empty for the session's own.
+	Agent, Transcript string
+	// Each reads it from a byte offset, and describes what it could not read.
+	Each func(offset int64, visit func(session.Step) bool) (gaps []string, err error)
+	// IsWithdrawn reports whether a rewind has taken a subagent back.
+	// It is only asked just after the session's own part has been read from its start.
+	IsWithdrawn func() bool
 }
 
 // A Query is a request for a bundle.
@@ -51,11 +65,12 @@ func Search(sources []Source, q Query) (Bundle, error) {
 		defer x.close()
 		indexes, found = append(indexes, x), append(found, more...)
 	}
-	chosen := choose(found, task, q.MaxTokens)
+	notes := indexes[0].notes(4 * q.MaxTokens / 3)
+	chosen := choose(found, task, q.MaxTokens-tokens.Estimate(len(strings.Join(notes, "\n"))+2*len(notes)))
 	for _, x := range indexes {
 		x.noteRetrieval(chosen)
 	}
-	bundle := bundleOf(chosen)
+	bundle := bundleOf(chosen, notes)
 	bundle.matched = len(found) > 0
 	return bundle, nil
 }

@@ -18,20 +18,20 @@ import (
 // A searched session notes where each read of its transcript began.
 type searched struct {
 	Source
-	mu      sync.Mutex
-	offsets []int64
+	Transcript string
+	mu         sync.Mutex
+	offsets    []int64
 }
 
 func newSearched(t *testing.T, transcript *tt.Transcript) *searched {
 	t.Helper()
-	s := &searched{}
-	s.Source = Source{Transcript: transcript.File(t), Index: filepath.Join(t.TempDir(), "a ?b#", "index"), Expand: func(text string) string { return text }}
-	s.Each = func(offset int64, visit func(session.Step) bool) error {
+	s := &searched{Transcript: transcript.File(t)}
+	s.Source = Source{Parts: []Part{{Transcript: s.Transcript}}, Index: filepath.Join(t.TempDir(), "a ?b#", "index"), Expand: func(text string) string { return text }}
+	s.Parts[0].Each = func(offset int64, visit func(session.Step) bool) ([]string, error) {
 		s.mu.Lock()
 		s.offsets = append(s.offsets, offset)
 		s.mu.Unlock()
-		_, err := claude.Host{}.Read(s.Transcript, host.ReadOptions{Offset: offset}, visit)
-		return err
+		return claude.Host{}.Read(s.Transcript, host.ReadOptions{Offset: offset}, visit)
 	}
 	return s
 }

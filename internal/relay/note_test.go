@@ -23,7 +23,7 @@ func TestWhichCompactionsGetANote(t *testing.T) {
 		"near the limit":   {175_000, manual, "NOTE=on", false},
 		"at an overflow":   {100_000, Event{Name: "auto", Threshold: 167_000}, "NOTE=on", false},
 		"beside a summary": {140_000, Event{Name: "manual", Text: "keep the names"}, "NOTE=on", false},
-		"for a subagent":   {140_000, Event{Name: "manual", Subagent: true}, "NOTE=on", false},
+		"for a subagent":   {140_000, Event{Name: "manual", Parent: "s0"}, "NOTE=on", false},
 	} {
 		test.event.Type = protocol.OnCompacting
 		note := toClaude(t, committed(test.size), test.event, test.variable)["note"]

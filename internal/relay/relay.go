@@ -30,7 +30,9 @@ func Handle(p process.Process, event protocol.Event) (reply protocol.Reply, err 
 	case err != nil, event.Session == "", keepsFiles && event.Transcript == "":
 		return reply, errors.New("the event names no session of a known host")
 	}
-	ref := engine.Ref{ID: event.Session, Transcript: event.Transcript, Cwd: event.Cwd, Leaf: event.Leaf}
+	ref := engine.Ref{
+		ID: event.Session, Agent: event.Agent, Transcript: event.Transcript, Cwd: event.Cwd, Leaf: event.Leaf,
+	}
 	s, err := engine.Open(p, ref, options)
 	if err != nil {
 		if event.Type == protocol.OnCommand {

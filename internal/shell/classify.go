@@ -16,6 +16,9 @@ func (s *script) addCommand(words []string, depth int) Kind {
 	}
 	s.kind |= kind
 	s.noteCommand(words, kind)
+	if s.followsLasting {
+		s.noteLasting(words, kind)
+	}
 	if kind != 0 {
 		s.filtered = slices.Contains(filters, program(words[0]))
 	}

@@ -52,6 +52,8 @@ type script struct {
 	commands []command
 	dir      string
 	outward  bool
+	// neverEnds is set if the line ends in a server or a watcher. That is only worked out with followsLasting.
+	followsLasting, neverEnds bool
 }
 
 // parsers keeps the buffers of parsers that are not in use.

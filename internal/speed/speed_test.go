@@ -15,6 +15,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,7 +90,7 @@ func (set bench) run(b *testing.B, stdin string, words ...string) (time.Duration
 	start := time.Now()
 	err := command.Run()
 	took := time.Since(start)
-	if err != nil || stderr.Len() > 0 {
+	if err != nil || stderr.Len() > 0 && !strings.HasPrefix(stderr.String(), "Continuing ") {
 		b.Fatalf("%s: %v: %s", words, err, &stderr)
 	}
 	peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
@@ -227,4 +229,88 @@ func BenchmarkRecall(b *testing.B) {
 	b.ReportMetric(median(ours), "ns/op")
 	b.ReportMetric(median(ours)/median(empty), "x-empty")
 	b.ReportMetric(cold.Seconds(), "cold-s")
+}
+
+// BenchmarkSubagents compares recall in a session that has 50 subagents with recall in one that has none.
+func BenchmarkSubagents(b *testing.B) {
+	set := newBench(b)
+	const each = 200_000
+	recallIn := func(binary, transcript string) time.Duration {
+		took, _, _ := set.run(b, "", binary, "recall", "--transcript", transcript, "failing test w7")
+		return took
+	}
+	alone, parent, flat := set.varied(b, "alone", 10*each), set.varied(b, "parent", 10*each), set.varied(b, "flat", 60*each)
+	for n := range 50 {
+		set.varied(b, fmt.Sprint("parent/subagents/agent-", n), each)
+	}
+	var firstFlat, firstOurs, laterAlone, laterOurs []time.Duration
+	for b.Loop() {
+		forget := func() { _ = os.RemoveAll(filepath.Join(set.home, ".claude", "should-compact", "sessions")) }
+		firstFlat = append(firstFlat, recallIn(cmp.Or(os.Getenv("SHOULD_COMPACT_BENCH_RELEASED"), set.binary), flat))
+		firstOurs = append(firstOurs, recallIn(set.binary, parent))
+		recallIn(set.binary, alone)
+		for range 9 {
+			laterAlone, laterOurs = append(laterAlone, recallIn(set.binary, alone)), append(laterOurs, recallIn(set.binary, parent))
+		}
+		forget()
+	}
+	b.ReportMetric(median(firstOurs)/median(firstFlat), "first-x-same-bytes")
+	b.ReportMetric(median(laterOurs)/median(laterAlone), "later-x-none")
+}
+
+// varied writes a session in which no text repeats, as repeated text is indexed once.
+func (set bench) varied(b *testing.B, name string, size int) string {
+	seed := fnv.New64()
+	seed.Write([]byte(name))
+	dice, transcript := rand.New(rand.NewPCG(seed.Sum64(), 0)), tt.New(20_000).Prompt("Fix the failing test.")
+	const resultBytes = 4000
+	for range size / resultBytes {
+		var output strings.Builder
+		for output.Len() < resultBytes {
+			fmt.Fprintf(&output, "w%d ", dice.IntN(50_000))
+		}
+		transcript.Bash("./step", output.String())
+	}
+	return transcript.Save(b, filepath.Join(set.home, name+".jsonl"))
+}
+
+// BenchmarkContinue compares continuing with printing the full checkpoint of the same transcript.
+func BenchmarkContinue(b *testing.B) {
+	set := newBench(b)
+	for _, size := range []int{1, 4e6, 40e6} {
+		path := set.transcript(b, size)
+		b.Run(fmt.Sprintf("%dMB", size/1e6), func(b *testing.B) {
+			var full, ours []time.Duration
+			for b.Loop() {
+				yardstick, _, _ := set.run(b, "", set.binary, "checkpoint", "--full", "--transcript", path)
+				took, _, _ := set.run(b, "", set.binary, "continue", "--transcript", path)
+				full, ours = append(full, yardstick), append(ours, took)
+			}
+			b.ReportMetric(median(ours)/median(full), "x-full")
+		})
+	}
+}
+
+// BenchmarkList compares listing 1,000 long sessions with listing as many that are a tenth as long.
+func BenchmarkList(b *testing.B) {
+	set := newBench(b)
+	list := func(size int) time.Duration {
+		folder := filepath.Join(set.home, ".claude", "projects", "listed")
+		_ = os.RemoveAll(folder)
+		session := set.varied(b, ".claude/projects/listed/0", size)
+		for n := 1; n < 1000; n++ {
+			_ = os.Link(session, filepath.Join(folder, fmt.Sprint(n, ".jsonl")))
+		}
+		took, _, listed := set.run(b, " ", "env", "CLAUDE_CODE_PROJECT_DIR_NAME=listed", set.binary, "continue", "--list")
+		if strings.Count(listed, "\n") != 1001 {
+			b.Fatal(listed)
+		}
+		return took
+	}
+	var short, long []time.Duration
+	for b.Loop() {
+		short, long = append(short, list(1e6)), append(long, list(10e6))
+	}
+	b.ReportMetric(median(long), "ns/op")
+	b.ReportMetric(median(long)/median(short), "x-short")
 }

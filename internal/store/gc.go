@@ -78,8 +78,8 @@ func (s Store) CollectDaily() error {
 
 // sessionFiles match what we put in a session's folder. Each may have a damaged copy or a journal beside it.
 var sessionFiles = []string{
-	"state.json*", "agent-*.json*", "SESSION.md*", "pruned.json*", "restoration.json*", "messages.jsonl",
-	"hooks-*.json*", "index-*.sqlite*", "ancestor-*.sqlite*", ".*.tmp", "lock",
+	"state.json*", "agent-*.json*", "SESSION.md*", "agent-*.md*", "pruned.json*", "restoration.json*",
+	"messages.jsonl", "hooks-*.json*", "index-*.sqlite*", "ancestor-*.sqlite*", ".*.tmp", "lock",
 }
 
 // Remove deletes all that we keep of the session, and nothing else.

@@ -88,13 +88,13 @@ type Note struct {
 func (s Store) historyPath() string { return filepath.Join(s.Dir, "history.jsonl") }
 
 // Audit records what the summary of a session's latest compaction dropped.
-func (s Store) Audit(session string, dropped map[string]summary.Share) error {
-	return s.Record(Entry{Kind: audit, Session: session, Dropped: dropped})
+func (s Store) Audit(session, agent string, dropped map[string]summary.Share) error {
+	return s.Record(Entry{Kind: audit, Session: session, Agent: agent, Dropped: dropped})
 }
 
 // AddInventory records what the checkpoint that followed a session's latest summary holds.
-func (s Store) AddInventory(session string, inventory inventory.Inventory) error {
-	return s.Record(Entry{Kind: audit, Session: session, Inventory: &inventory})
+func (s Store) AddInventory(session, agent string, counts inventory.Inventory) error {
+	return s.Record(Entry{Kind: audit, Session: session, Agent: agent, Inventory: &counts})
 }
 
 // Record adds an entry to the history.
@@ -159,7 +159,7 @@ func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
 			entries = append(entries, entry)
 		default:
 			for i, earlier := range slices.Backward(entries) {
-				if earlier.Kind == Compaction && earlier.Session == entry.Session && earlier.Agent == "" {
+				if earlier.Kind == Compaction && earlier.Session == entry.Session && earlier.Agent == entry.Agent {
 					entries[i].amend(entry)
 					break
 				}

@@ -97,7 +97,12 @@ func (l Log) Without(unwanted func(sessionlog.Fact) bool) Log {
 	return l
 }
 
-func (s Session) logPath() string { return s.Path("SESSION.md") }
+func (s Session) logPath() string {
+	if s.Agent != "" {
+		return s.Path("agent-" + s.Agent + ".md")
+	}
+	return s.Path("SESSION.md")
+}
 
 // HasLog reports whether anything has been logged.
 func (s Session) HasLog() bool {

@@ -13,6 +13,8 @@ type State struct {
 	Transcript string `json:"transcript,omitzero"`
 	// Dir is the project, for a session whose transcript is our own copy.
 	Dir string `json:"dir,omitzero"`
+	// Parent is the session that launched this one, in a host whose subagents are sessions.
+	Parent string `json:"parent,omitzero"`
 	// Model and Window are as the host last reported them.
 	Model  string `json:"model,omitzero"`
 	Window int    `json:"window,omitzero"`
@@ -49,6 +51,14 @@ type State struct {
 	// once any parent's facts have been copied.
 	Forked    time.Time `json:"forked,omitzero"`
 	Inherited bool      `json:"inherited,omitzero"`
+	// Previous is the transcript of the session that the client's process had before this one.
+	Previous string `json:"previous,omitzero"`
+	// Listed are the transcripts that /compact-continue last gave numbers to.
+	Listed []string `json:"listed,omitempty"`
+	// Continues are the sessions whose work this one carries on, the nearest last.
+	Continues []Continued `json:"continues,omitempty"`
+	// Size is that of the context, for a session whose transcript is our own copy.
+	Size int `json:"size,omitzero"`
 	// BackgroundTasks counts the background tasks at the end of the last turn.
 	BackgroundTasks int `json:"running,omitzero"`
 	// Routed is the model that the latest turn was given.
@@ -64,6 +74,14 @@ type State struct {
 
 // Compactions is the state machine's state, whose members are stored among those of [State].
 type Compactions = compaction.State
+
+// Continued is an earlier session.
+type Continued struct {
+	ID         string `json:"id"`
+	Transcript string `json:"transcript"`
+	// Brought is when its checkpoint was given to the running client. It is zero for one that came with another's.
+	Brought time.Time `json:"brought,omitzero"`
+}
 
 // HookCalls is an event, the time of the first call for it, and the number of calls.
 type HookCalls struct {

@@ -49,10 +49,12 @@ func CheckID(name, id string) error {
 type Session struct {
 	Store Store
 	ID    string
+	// Agent, if set, is the subagent whose log is meant.
+	Agent string
 }
 
 // Session returns the place of a session whose ID has passed [CheckID].
-func (s Store) Session(id string) Session { return Session{s, id} }
+func (s Store) Session(id string) Session { return Session{Store: s, ID: id} }
 
 // Path returns the place of a file in the session's folder.
 func (s Session) Path(name ...string) string {

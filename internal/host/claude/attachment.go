@@ -3,12 +3,14 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"should-compact/internal/host"
 	"should-compact/internal/tokens"
 	"should-compact/session"
 )
@@ -143,7 +145,11 @@ func (a *attachment) contents() (found []session.Attachment) {
 			break
 		}
 		// The hooks of a session's start run again after a compaction, if they are meant to.
-		if decodeAs[struct{ HookEvent string }](a.wholeJSON).HookEvent != "SessionStart" {
+		switch decodeAs[struct{ HookEvent string }](a.wholeJSON).HookEvent {
+		case "SessionStart":
+		case "SubagentStart":
+			add(session.Standing, fmt.Sprintf("from a hook at your start, %x", host.Hash(a.shown())%0x1000), a.shown())
+		default:
 			add(session.Note, a.kind, a.shown())
 		}
 	}

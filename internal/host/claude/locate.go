@@ -14,8 +14,8 @@ import (
 	"should-compact/internal/config"
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
+	"should-compact/internal/plain"
 	"should-compact/internal/process"
-	"should-compact/session"
 )
 
 // Recognises implements [host.Reader].
@@ -23,49 +23,9 @@ func (Host) Recognises(path string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(path, ".gz"), ".jsonl")
 }
 
-// Subagent implements [host.Delegator].
-func (h Host) Subagent(parent, id string) string {
-	name := "agent-" + id + ".jsonl"
-	if filepath.Base(parent) == name {
-		return parent
-	}
-	usual := filepath.Join(subagentDir(parent), name)
-	if disk.Size(usual) > 0 {
-		return usual
-	}
-	// A workflow's agents lie deeper.
-	for _, path := range h.Subagents(parent) {
-		if filepath.Base(path) == name {
-			return path
-		}
-	}
-	return usual
-}
-
-// Subagents implements [host.Delegator].
-func (h Host) Subagents(parent string) (paths []string) {
-	for path := range disk.Files(subagentDir(parent)) {
-		if isSubagentFile(path) && h.Recognises(path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// StartedBy implements [host.Delegator]. A workflow's agents are in a folder that is named after its run.
-func (Host) StartedBy(transcript string, call session.Call) bool {
-	folder := filepath.Base(filepath.Dir(transcript))
-	return filepath.Base(transcript) == "agent-"+call.Agent+".jsonl" ||
-		folder != "subagents" && strings.Contains(call.Output, folder)
-}
-
 // MayBeForkOf implements [host.Forker]. A fork names no parent, but is in the same folder.
 func (Host) MayBeForkOf(transcript, parent string) bool {
 	return filepath.Dir(transcript) == filepath.Dir(parent)
-}
-
-func subagentDir(parent string) string {
-	return filepath.Join(strings.TrimSuffix(parent, ".jsonl"), "subagents")
 }
 
 // SessionID returns the ID that a transcript is named after.
@@ -128,6 +88,26 @@ func startDir(transcript string) (dir string) {
 		return dir == "" && r.line < 50
 	})
 	return dir
+}
+
+// PlannedIn implements [host.PlanHandover]. A prompt can name any file, so only one beside the transcript counts.
+func (Host) PlannedIn(transcript string) (earlier string) {
+	file, err := openTranscript(transcript)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var c cursor
+	_, _ = file.records(window{}, c.record, func(r *record) bool { // what cannot be read names none
+		text, _ := flatten(r.blocks)
+		if _, advice, _ := strings.Cut(text, planAdvice); r.kind == "user" && strings.HasPrefix(text, handsOverPlan) {
+			if path, _, found := strings.Cut(advice, ".jsonl"); found {
+				earlier = filepath.Join(filepath.Dir(transcript), plain.Base(path)+".jsonl")
+			}
+		}
+		return r.kind != "assistant" && r.line < 50
+	})
+	return earlier
 }
 
 // SessionsUnder lists the sessions in and below any folder, compressed ones too.

@@ -95,12 +95,14 @@ func isRelayed(text string) bool {
 	return tag != "" && (tag != "channel" || strings.HasPrefix(elements, `<channel source="`))
 }
 
+const fromAnotherAgent = "another agent"
+
 func relayed(text string) speech {
 	elements, tag := relayedElements(text)
 	if tag == "channel" {
 		return speech{makesStep: true, kind: session.Directive, sender: session.FromChannel, words: elements}
 	}
-	s := speech{reports: []session.Attachment{{Kind: session.Report, Name: "another agent", Text: elements}}}
+	s := speech{reports: []session.Attachment{{Kind: session.Report, Name: fromAnotherAgent, Text: elements}}}
 	for message := range strings.SplitSeq(elements, "</"+tag+">") {
 		switch _, body, _ := strings.Cut(message, ">\n"); {
 		case strings.HasPrefix(body, `{"type":"shutdown_approved"`):
@@ -137,15 +139,18 @@ func classifyText(text string) speech {
 		return command(text)
 	}
 	if strings.HasPrefix(text, handsOverPlan) {
-		text, _, _ = strings.Cut(text, "\n\nIf you need specific details from before exiting plan mode")
+		text, _, _ = strings.Cut(text, planAdvice)
 	} else if strings.Contains(text, "\n") {
 		text = plain.TrimBlankLines(indented) // the first line of a paste keeps its place among the rest
 	}
 	return speech{makesStep: true, kind: session.Prompt, words: text}
 }
 
-// handsOverPlan opens the prompt that the client makes of an approved plan, and closes with advice of its own.
-const handsOverPlan = "Implement the following plan:"
+// The client makes a prompt of an approved plan, between these two. The advice names the old transcript.
+const (
+	handsOverPlan = "Implement the following plan:"
+	planAdvice    = "\n\nIf you need specific details from before exiting plan mode"
+)
 
 // command reads a slash command. One that goes to the model starts with its
 // message; one that the client handles starts with its name, and counts only

@@ -59,6 +59,9 @@ func (a *assembler) unspoken(r *record, blocks []block) {
 	case a.isHandedBack(r), strings.HasPrefix(text, "<local-command-"), strings.HasPrefix(text, "Caveat: "),
 		text == "Continue from where you left off.", strings.HasPrefix(text, "[Image: original "):
 		// It says nothing about the work.
+	case strings.HasPrefix(withoutReminderTags(text), host.EarlierStart):
+		a.begin(r, session.Notice) // it can be the first thing in a session
+		a.attach(session.Attachment{Kind: session.Note, Text: withoutReminderTags(text)})
 	case strings.HasPrefix(text, imageSource):
 		for line := range strings.Lines(text) {
 			path := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(line), imageSource), "]")
@@ -66,6 +69,10 @@ func (a *assembler) unspoken(r *record, blocks []block) {
 		}
 	case r.sourceCall == "" && (startsTurn || r.fromHook || strings.HasPrefix(text, stopFeedback) || isRelayed(text)):
 		a.speak(r, classify(blocks, machine), false)
+	case strings.Contains(text, "</command-name>\n<skill-format>"): // one that a subagent's definition names
+		_, body, _ := strings.Cut(text, "</skill-format>")
+		name := tagged(text, "command-name")
+		a.attach(session.Attachment{Kind: session.Instructions, Name: name, Text: strings.TrimSpace(body)})
 	case skill != "" && !strings.HasPrefix(text, "<system-reminder>"):
 		a.attach(session.Attachment{Kind: session.Instructions, Name: skill, Text: text})
 	default:
@@ -98,6 +105,10 @@ func (a *assembler) skillCalledFor(r *record) (name string) {
 func (a *assembler) speak(r *record, s speech, midTurn bool) {
 	if s.kind != session.Prompt && a.isHandedBack(r) {
 		return
+	}
+	if r.sidechain && len(s.reports) == 1 && s.reports[0].Name == fromAnotherAgent {
+		// That is how a teammate gets its brief, and its later orders.
+		s = speech{makesStep: true, kind: session.Directive, words: s.reports[0].Text, tasks: s.tasks}
 	}
 	for _, task := range s.tasks {
 		a.begin(r, session.Notice).Text = task

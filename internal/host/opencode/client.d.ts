@@ -27,6 +27,7 @@ export interface Stored {
 interface Request {
   sessionID: string;
   model: ModelRef;
+  tools?: Record<string, unknown>;
   result?: { summary: string };
   system: { type: string; text: string }[];
   messages: { role: string; content: { type: string; id?: string; text?: string; result?: unknown }[] }[];
@@ -36,7 +37,7 @@ interface SessionHooks {
   prompt: { sessionID: string; messageID: string; prompt: { text?: string } };
   context: Request;
   compaction: Request;
-  "experimental.idle": { sessionID: string; background?: unknown[] };
+  "experimental.idle": { sessionID: string; background?: { command?: string }[] };
 }
 
 interface ToolResult {
@@ -57,6 +58,7 @@ export interface ContextV2 {
     get(input: { sessionID: string }): Promise<SessionInfo>;
     context(input: { sessionID: string }): Promise<Stored[]>;
     compact(input: { sessionID: string; delivery: string; id: string }): Promise<unknown>;
+    synthetic(input: { sessionID: string; text: string; resume: boolean }): Promise<unknown>;
     switchModel(input: { sessionID: string; model: ModelRef }): Promise<unknown>;
   };
   model: { list(): Promise<{ data: (ModelRef & { limit: Limit })[] }> };
@@ -119,12 +121,12 @@ export interface InputV1 {
 }
 
 export interface TerminalV1 {
-  route: { current: { params?: { sessionID?: string } } };
+  route: { current: { params?: { sessionID?: string } }; navigate(name: string, params: object): void };
   state: {
     path: { directory: string };
     session: { messages(id: string): { providerID?: string; modelID?: string }[] };
   };
-  client: { session: { summarize: Call } };
+  client: { session: { summarize: Call; prompt: Call; create: Call<{ id: string }> } };
   event: { on(type: string, hear: (event: { properties: { sessionID: string } }) => void): void };
   slots: {
     register(plugin: { slots: Record<string, (context: unknown, input: { session_id: string }) => unknown> }): void;
@@ -132,8 +134,8 @@ export interface TerminalV1 {
   keymap: { registerLayer(layer: object): void };
   ui: {
     toast(toast: { title: string; message: string }): void;
-    dialog: { replace(render: () => unknown): void; setSize(size: string): void };
+    dialog: { replace(render: () => unknown): void; setSize(size: string): void; clear(): void };
     DialogPrompt(props: { title: string; onConfirm(typed: string): void }): unknown;
-    DialogAlert(props: { title: string; message: string }): unknown;
+    DialogAlert(props: { title: string; message: string; onConfirm?(): void }): unknown;
   };
 }

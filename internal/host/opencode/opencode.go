@@ -55,7 +55,10 @@ func (Host) SessionID(path string) string {
 
 // Read implements [host.Reader]. It always starts at the beginning.
 func (Host) Read(path string, options host.ReadOptions, visit func(session.Step) bool) ([]string, error) {
-	read, withdrawn := readerFor(path)
+	read, withdrawn := messageReader(readCopy), host.Spans(nil)
+	if !options.OnlyStart || !isCopy(path) {
+		read, withdrawn = readerFor(path)
+	}
 	steps := stepReader{ReadOptions: options}
 	originals := byID(options.Sent)
 	skipped, err := read(path, func(m message, place int) bool {
@@ -113,14 +116,17 @@ func (Host) Subagent(parent, id string) string {
 func (h Host) Subagents(parent string) (paths []string) {
 	_, _ = h.Read(parent, host.ReadOptions{}, func(step session.Step) bool { // what cannot be read names none
 		for _, call := range step.Calls {
-			if call.Agent != "" && isCopy(parent) {
-				paths = append(paths, h.Subagent(parent, call.Agent))
+			if path := h.Subagent(parent, call.Agent); call.Agent != "" && !slices.Contains(paths, path) && isCopy(parent) {
+				paths = append(paths, path)
 			}
 		}
 		return true
 	})
 	return paths
 }
+
+// AgentID implements [host.Delegator].
+func (h Host) AgentID(transcript string) string { return h.SessionID(transcript) }
 
 // StartedBy implements [host.Delegator].
 func (Host) StartedBy(transcript string, call session.Call) bool {

@@ -84,7 +84,7 @@ export interface Context {
 }
 
 export interface Events {
-  session_start: { reason: string };
+  session_start: { reason: string; previousSessionFile?: string };
   session_tree: object;
   session_shutdown: object;
   input: { text: string; streamingBehavior?: string };

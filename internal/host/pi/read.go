@@ -16,10 +16,11 @@ import (
 // Read implements [host.Reader]. It always starts at the beginning, and goes
 // through the file twice: for the shape of its tree, and then for the steps.
 func (Host) Read(path string, options host.ReadOptions, visit func(session.Step) bool) ([]string, error) {
+	const startLines = 50
 	links := newTree()
 	err := eachLine(path, func(line []byte) bool {
 		links.add(line)
-		return true
+		return !options.OnlyStart || len(links.parents) < startLines
 	})
 	if err != nil {
 		return nil, readError(path, err)

@@ -212,6 +212,8 @@ func (a *assembler) addExtensionMessage(e entry, record []byte, step session.Ste
 	}
 	switch {
 	case text == "": // it is an extension's own state
+	case strings.HasPrefix(text, host.EarlierStart):
+		a.attach(session.Attachment{Kind: session.Note, Text: text}, step)
 	case e.CustomType == install.Product: // a checkpoint after a summary, which is built afresh each time
 		a.grow(a.Tokens(len(text)))
 	case ended != nil, shape.IsReport(e.CustomType) && a.inTurn:

@@ -27,11 +27,12 @@ export default function (pi) {
   }
 
   const relay = new Relay(pi);
-  pi.on("session_start", async (_, ctx) => {
+  pi.on("session_start", async (e, ctx) => {
     const forked = ctx.sessionManager.getHeader()?.parentSession;
     const resumed = ctx.sessionManager.getBranch().some((entry) => entry.message);
     const name = resumed ? (forked ? "fork" : "resume") : "new";
-    await Promise.all([relay.send(ctx, { type: "start", name }), offerTools(pi, relay, ctx)]);
+    const previous = e.reason === "new" ? e.previousSessionFile : undefined;
+    await Promise.all([relay.send(ctx, { type: "start", name, previous }), offerTools(pi, relay, ctx)]);
   });
   pi.on("session_shutdown", async () => {
     relay.exchange.moveOn();
@@ -241,9 +242,11 @@ function offerCommands(pi, relay) {
     pi.registerCommand(name, {
       description,
       async handler(text, ctx) {
-        if (name === "compact-now") await ctx.waitForIdle();
+        if (name === "compact-now" || name === "compact-continue") await ctx.waitForIdle();
         const actions = await relay.send(ctx, { type: "command", name, text }, backgroundTimeout);
         ctx.ui.notify(first(actions, "text")?.text ?? noAnswer, "info");
+        const content = first(actions, "restore")?.text;
+        if (content) pi.sendMessage({ customType: product, content, display: false }, { triggerTurn: false });
         const request = first(actions, "compact");
         if (request) await relay.compactBetweenRuns(ctx, request);
       },

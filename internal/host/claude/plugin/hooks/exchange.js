@@ -22,6 +22,7 @@ export const commands = Object.entries({
   "compact-status": "Show whether this is a good time to compact",
   "compact-now": "Compact now, carrying a checkpoint across",
   "compact-pin": "Keep a fact in every later checkpoint",
+  "compact-continue": "Bring the work of an earlier session into this one",
 });
 
 /**

@@ -21,12 +21,14 @@ let lowered = /** @type {{ earlier: string | undefined, timer: { cancel(): void 
 let unguarded = false;
 /** Set while a compaction that we have started is better called off than answered with a summary. */
 let optional = false;
-/** While the client runs its PreCompact hooks for a compaction that is to get no summary: whether none vetoed it. */
-let hooksRun = /** @type {{ passed: boolean } | undefined} */ (undefined);
+/** The agents whose PreCompact hooks run for a compaction that is to get no summary, with "" for the main one. */
+const hookRuns = /** @type {Map<string, { passed: boolean }>} */ (new Map());
+/** Counts those runs that need our shell prefix. */
+let prefixUsers = 0;
 /** The /compact that we have run, until it is over. */
 let ownCommand = /** @type {{ idle?: boolean } | undefined} */ (undefined);
-/** Set once a checkpoint has replaced a conversation, after which the client still counts its files as read. */
-let hasReplaced = false;
+/** The agents whose conversation a checkpoint has replaced, after which the client still counts their files as read. */
+const replaced = /** @type {Set<string>} */ (new Set());
 /** Stops the note that the model is writing, if it is. */
 let noteWriter = /** @type {AbortController | undefined} */ (undefined);
 
@@ -98,19 +100,16 @@ async function callBinary($, event, timeoutMs) {
     // The breakdown takes time, and has the threshold.
     $.session.usage(event.type === "step" ? undefined : { breakdown: "summary" }),
   ]);
-  const stdin = encode("claude", {
-    restricted: !unguarded,
-    session,
-    cwd,
-    interactive,
-    transcript: info.transcriptPath,
+  const sizes = {
     turn: info.promptId,
     window: usage.context.window,
     threshold: lowered ? undefined : usage.context.breakdown?.autoCompactThreshold,
     overhead: overheadIn(usage.context.breakdown),
     cold: usage.promptCache?.isWarm === false,
-    ...event,
-  });
+  };
+  const known = { restricted: !unguarded, session, cwd, interactive, transcript: info.transcriptPath };
+  // The sizes are the main conversation's, even in a subagent's hook.
+  const stdin = encode("claude", { ...known, ...(event.agent ? {} : sizes), ...event });
   return (await $.process.run([binary, "relay"], { stdin, timeoutMs })).stdout;
 }
 
@@ -201,7 +200,9 @@ async function command($, name, args) {
   const actions = await relay($, { type: "command", name, text: args }, backgroundTimeout);
   const request = first(actions, "compact");
   if (request) $.clock.after(0, () => compact($, request)); // it cannot start from inside a hook
-  return { text: first(actions, "text")?.text ?? noAnswer, isTextDisplayOnly: true };
+  const shown = { text: first(actions, "text")?.text ?? noAnswer, isTextDisplayOnly: true };
+  const brought = first(actions, "restore");
+  return brought ? { ...shown, context: [brought.text] } : shown;
 }
 
 /**
@@ -212,11 +213,11 @@ async function command($, name, args) {
  */
 async function runHooks(e, next) {
   const run = { passed: false };
-  hooksRun = run;
+  hookRuns.set(e.agentId ?? "", run);
   // At a /compact the terminal would show a veto of ours. There it stops by itself, having nothing to summarise.
   const messages = e.trigger === "auto" ? e.messages : [{ role: "user", text: "(empty)", toolUses: [] }];
   const result = await next({ ...e, messages }).catch(() => undefined);
-  hooksRun = undefined;
+  hookRuns.delete(e.agentId ?? "");
   return run.passed ? undefined : result;
 }
 
@@ -227,9 +228,16 @@ async function runHooks(e, next) {
  * @param {() => Promise<Result>} runThem
  */
 async function keepingOutput($, runThem) {
-  if (await $.env.get("CLAUDE_CODE_SHELL_PREFIX")) return runThem();
-  await $.env.set("CLAUDE_CODE_SHELL_PREFIX", shellPrefix);
-  return runThem().finally(() => $.env.set("CLAUDE_CODE_SHELL_PREFIX", undefined));
+  const prefix = await $.env.get("CLAUDE_CODE_SHELL_PREFIX");
+  if (prefix && prefix !== shellPrefix) return runThem();
+  prefixUsers++;
+  try {
+    await $.env.set("CLAUDE_CODE_SHELL_PREFIX", shellPrefix);
+    return await runThem();
+  } finally {
+    prefixUsers--;
+    if (prefixUsers === 0) await $.env.set("CLAUDE_CODE_SHELL_PREFIX", undefined);
+  }
 }
 
 /**
@@ -245,14 +253,15 @@ function asStock(e) {
 }
 
 /**
- * Answers a compaction of the main conversation.
+ * Answers a compaction, of the main conversation or of a subagent.
  * @param {Client} $
  * @param {Compaction} e
  * @param {(e: Compaction) => Promise<unknown>} next
  * @param {boolean} mayCallOff
  */
 async function answerCompaction($, e, next, mayCallOff) {
-  const event = { type: "compacting", name: e.trigger, text: e.instructions, last_call: lastCall(e.messages) };
+  const agent = e.agentId;
+  const event = { type: "compacting", agent, name: e.trigger, text: e.instructions, last_call: lastCall(e.messages) };
   const actions = await exchange.ask(adapter($), event, compactionTimeout);
   const conversation = first(actions, "conversation");
   // What is said of a compaction waits until other hooks have let it through.
@@ -262,7 +271,7 @@ async function answerCompaction($, e, next, mayCallOff) {
     return { skip: "should-compact needs no summary" };
   }
   if (!conversation?.text) {
-    await relay($, { type: "declined", name: "failed" });
+    await relay($, { type: "declined", agent, name: "failed" });
     if (!mayCallOff) return next(e);
     $.ui.toast("A compaction was called off, as should-compact did not answer it. The client keeps its own timing.");
     return { skip: "should-compact did not answer" };
@@ -274,12 +283,12 @@ async function answerCompaction($, e, next, mayCallOff) {
   }
   const vetoed = await runHooks(e, next);
   if (vetoed) {
-    await relay($, { type: "declined", name: "vetoed" });
+    await relay($, { type: "declined", agent, name: "vetoed" });
     return vetoed;
   }
-  const amended = await relay($, { type: "hooked", text: checkpoint.text });
+  const amended = await relay($, { type: "hooked", agent, text: checkpoint.text });
   checkpoint.text = first(amended, "conversation")?.text ?? checkpoint.text;
-  hasReplaced = true;
+  replaced.add(agent ?? "");
   await tell();
   const note = first(actions, "note");
   if (note && (interactive || e.trigger === "auto")) writeNote($, note, checkpoint.text).catch(() => {});
@@ -392,16 +401,15 @@ export function register(on) {
   on("session.compact", async ($, e, next) => {
     await started;
     if (lowered && (e.agentId || e.trigger === "precompute")) return { skip: "should-compact did not ask for this" };
-    if (e.agentId) return next(e);
-    if (e.trigger !== "precompute") noteWriter?.abort();
-    const mayCallOff = optional && (Boolean(lowered) || Boolean(e.instructions));
+    if (!e.agentId && e.trigger !== "precompute") noteWriter?.abort();
+    const mayCallOff = !e.agentId && optional && (Boolean(lowered) || Boolean(e.instructions));
     await restoreWindow($);
     return exchange.wanted.includes("compacting") ? answerCompaction($, e, next, mayCallOff) : next(e);
   });
 
   on("classic.PreCompact", async ($, e, next) => {
-    if (!hooksRun || e.agent_id) return next(asStock(e));
-    const run = hooksRun;
+    const run = hookRuns.get(e.agent_id ?? "");
+    if (!run) return next(asStock(e));
     const result = /** @type {{ block?: string }} */ (await keepingOutput($, () => next(asStock(e))));
     run.passed = result.block === undefined;
     return run.passed && e.trigger === "auto" ? { ...result, block: "should-compact needs no summary" } : result;
@@ -410,8 +418,8 @@ export function register(on) {
   on("classic.PostCompact", async (_$, e, next) => next(asStock(e)));
 
   on("tool.call", { tool: "Write" }, async ($, e, next) => {
-    if (!hasReplaced || e.agentId) return next(e);
-    const actions = await relay($, { type: "write", text: e.file_path, last_call: e.tool_use_id });
+    if (!replaced.has(e.agentId ?? "")) return next(e);
+    const actions = await relay($, { type: "write", agent: e.agentId, text: e.file_path, last_call: e.tool_use_id });
     const refusal = first(actions, "refuse");
     return refusal ? { deny: refusal.text } : next(e);
   });
@@ -434,4 +442,5 @@ export function register(on) {
   on("command.run", { command: "compact-status" }, async ($) => command($, "compact-status"));
   on("command.run", { command: "compact-now" }, async ($) => command($, "compact-now"));
   on("command.run", { command: "compact-pin" }, async ($, e) => command($, "compact-pin", e.args));
+  on("command.run", { command: "compact-continue" }, async ($, e) => command($, "compact-continue", e.args));
 }

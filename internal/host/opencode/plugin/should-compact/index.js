@@ -1,4 +1,5 @@
 // The server half for OpenCode 2.
+import { backgroundTimeout } from "./binary.js";
 import { commands, first, noAnswer } from "./exchange.js";
 import { channel, Relay, safely, split, windowOf } from "./relay.js";
 import { thinkingIn } from "./thinking.js";
@@ -54,7 +55,7 @@ async function setup(ctx) {
       hook,
       safely(async (e) => {
         const thinking = thinkingIn(e.messages.filter((m) => m.role === "assistant").map((m) => m.content));
-        const event = { type, model: nameOf(e.model), ...thinking.event };
+        const event = { type, model: nameOf(e.model), has_recall: "recall" in (e.tools ?? {}), ...thinking.event };
         const actions = await relay.request(e.sessionID, event);
         const conversation = first(actions, "conversation");
         if (conversation?.text) e.result = { summary: conversation.text };
@@ -76,7 +77,10 @@ async function setup(ctx) {
     "experimental.idle",
     safely(async ({ sessionID, background }) => {
       await unroute(sessionID);
-      await relay.idle(sessionID, Boolean(background?.length));
+      await relay.idle(
+        sessionID,
+        background?.map((job) => job.command ?? ""),
+      );
     }),
   );
 
@@ -105,7 +109,9 @@ async function setup(ctx) {
     for (const [name, description] of commands) {
       const execute = safely(
         async (/** @type {{ sessionID: string, prompt?: { text: string } }} */ { sessionID, prompt }) => {
-          const actions = await relay.send(sessionID, { type: "command", name, text: prompt?.text });
+          const actions = await relay.send(sessionID, { type: "command", name, text: prompt?.text }, backgroundTimeout);
+          const brought = first(actions, "restore");
+          if (brought) await ctx.session.synthetic({ sessionID, text: brought.text, resume: false });
           const text = first(actions, "text")?.text ?? noAnswer;
           if (!first(actions, "compact")) await relay.host.show(sessionID, "text", text);
         },

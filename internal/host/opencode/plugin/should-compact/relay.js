@@ -134,11 +134,11 @@ export class Relay {
 
   /**
    * @param {string} session
-   * @param {boolean} busy whether background work goes on
+   * @param {string[]} [running] the command line of each background job
    */
-  idle(session, busy) {
-    this.watch(session).busy = busy;
-    return this.send(session, { type: "turn_end" });
+  idle(session, running) {
+    this.watch(session).busy = false;
+    return this.send(session, { type: "turn_end", running });
   }
 
   /**
@@ -231,7 +231,7 @@ export class Relay {
       major,
       messages,
       earlier,
-      subagent: Boolean(parentID),
+      parent: parentID,
       windows,
       window: windows[model],
     };

@@ -15,23 +15,46 @@ async function tui(api) {
   // The server half hears the same event, and has to note the last reply first.
   api.event.on("session.idle", ({ properties }) => setTimeout(refresh, refreshDelay, properties.sessionID, cwd));
 
+  /** A new session only exists from its first prompt on, unless we make it. */
+  async function openSession() {
+    const sessionID = (await api.client.session.create({})).data?.id;
+    if (sessionID) api.route.navigate("session", { sessionID });
+    return sessionID;
+  }
+
+  /**
+   * A command takes no arguments here.
+   * @param {string} name
+   * @param {string} question
+   */
+  function askForText(name, question) {
+    const onConfirm = safely((/** @type {string} */ typed) => command(name, typed));
+    api.ui.dialog.replace(() => api.ui.DialogPrompt({ title: question, onConfirm }));
+  }
+
   /**
    * @param {string} name
    * @param {string} [text]
    * @returns {Promise<unknown>}
    */
   async function command(name, text) {
-    const session = api.route.current.params?.sessionID;
+    const session = api.route.current.params?.sessionID ?? (name === "compact-continue" ? await openSession() : "");
     if (!session) return api.ui.toast({ title, message: "Open a session first." });
-    if (name === "compact-pin" && text === undefined) {
-      // A command takes no arguments here.
-      const onConfirm = safely((/** @type {string} */ typed) => command(name, typed));
-      return api.ui.dialog.replace(() => api.ui.DialogPrompt({ title: "The fact to pin", onConfirm }));
-    }
+    if (name === "compact-pin" && text === undefined) return askForText(name, "The fact to pin");
     const actions = await run({ type: "command", name, text, session, cwd });
     const message = first(actions, "text")?.text ?? noAnswer;
+    const brought = first(actions, "restore");
+    if (brought) {
+      const parts = [{ type: "text", text: brought.text, synthetic: true }];
+      api.ui.dialog.clear();
+      await api.client.session.prompt({ sessionID: session, noReply: true, parts });
+      return api.ui.toast({ title, message });
+    }
     if (!first(actions, "compact")) {
-      api.ui.dialog.replace(() => api.ui.DialogAlert({ title, message }));
+      const offersChoices = name === "compact-continue" && message.includes("\n");
+      const choose = () => askForText(name, "Its number, or the start of its id");
+      const onConfirm = () => offersChoices && setTimeout(choose); // the alert closes after this
+      api.ui.dialog.replace(() => api.ui.DialogAlert({ title, message, onConfirm }));
       return api.ui.dialog.setSize("large");
     }
     api.ui.toast({ title, message });

@@ -74,7 +74,7 @@ export async function server({ client, directory }) {
         const { sessionID, info } = e.event.properties;
         if (e.event.type === "session.deleted") await relay.forget(info.id);
         if (!relay.sessions.has(sessionID)) return;
-        if (e.event.type === "session.idle") await relay.idle(sessionID, false);
+        if (e.event.type === "session.idle") await relay.idle(sessionID);
         if (e.event.type === "session.compacted") await relay.send(sessionID, { type: "compacted" });
       },
     ),
