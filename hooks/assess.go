@@ -10,12 +10,8 @@ import (
 // None of it writes anything, or waits for the transcript.
 
 // Assess judges a payload without state. A size above zero replaces the measured one.
-func Assess(p Process, payload Payload, options Options, size int) (Judgement, error) {
-	return AssessAt(p, payload, options, size, 0)
-}
-
-// AssessAt is [Assess] for the moment at a line of the transcript. Zero is its end.
-func AssessAt(p Process, payload Payload, options Options, size, line int) (Judgement, error) {
+// A line above zero goes back to the moment at that line of the transcript.
+func Assess(p Process, payload Payload, options Options, size, line int) (Judgement, error) {
 	s, err := open(p, payload, options, line)
 	if err != nil {
 		return Judgement{}, err

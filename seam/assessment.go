@@ -10,6 +10,7 @@
 package seam
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -74,12 +75,7 @@ type Moment struct {
 	Gaps []string
 }
 
-// NewMoment returns the moment at the end of a tail.
-func NewMoment(tail session.Tail, limits Limits) Moment {
-	return MomentOf(signals.Read(tail), tail, limits)
-}
-
-// MomentOf is [NewMoment] for a caller that already has the tail's evidence.
+// MomentOf returns the moment at the end of a tail, given the evidence that [signals.Read] finds in it.
 func MomentOf(evidence signals.Evidence, tail session.Tail, limits Limits) Moment {
 	m := Moment{Evidence: evidence, Size: tail.Size(), Limits: limits, Gaps: tail.Gaps}
 	if reply := tail.LastReply(); reply != nil && m.Size > 0 {
@@ -92,10 +88,7 @@ func MomentOf(evidence signals.Evidence, tail session.Tail, limits Limits) Momen
 func Assess(m Moment) Assessment {
 	a := Assessment{
 		Signals: m.Evidence.Signals(m.Size, m.Limits.Wall),
-		Context: Context{known(m.Size), known(m.Limits.Wall), m.Limits.Source, known(m.Limits.Budget)},
-	}
-	if a.Context.WallSource == "" {
-		a.Context.WallSource = Unknown
+		Context: Context{known(m.Size), known(m.Limits.Wall), cmp.Or(m.Limits.Source, Unknown), known(m.Limits.Budget)},
 	}
 	var reasons []string
 	if a.Signals.Hold() {

@@ -5,12 +5,13 @@ import (
 
 	"should-compact/seam"
 	"should-compact/session"
+	"should-compact/signals"
 )
 
 func ExampleDecide() {
 	commit := session.Call{Action: session.Shell, Target: "git commit -qam 'Sum the items'", Outcome: session.Done}
 	tail := session.Tail{Steps: []session.Step{{Kind: session.Reply, Tokens: 130_000, Calls: []session.Call{commit}}}}
-	moment := seam.NewMoment(tail, seam.Limits{Wall: 200_000, Budget: 120_000})
+	moment := seam.MomentOf(signals.Read(tail), tail, seam.Limits{Wall: 200_000, Budget: 120_000})
 	assessment := seam.Assess(moment)
 	decision := seam.Decide(moment, assessment.Score, seam.CompactRequest{Threshold: 4})
 	fmt.Println(assessment)

@@ -34,10 +34,9 @@ func (a Assessment) Rescored(score int, boundary signals.Boundary, reasoning str
 func (a Assessment) Adopt(other Assessment) (Assessment, error) {
 	low, high := waitScore, compactScore-1
 	if other.Boundary != nil {
-		_, high = scoreRange(*other.Boundary)
-		low = compactScore
-		if *other.Boundary != signals.ImplementationToTesting {
-			high = 10
+		low, high = compactScore, 10
+		if *other.Boundary == signals.ImplementationToTesting {
+			high = compactScore
 		}
 	}
 	switch {

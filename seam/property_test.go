@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"should-compact/session"
+	"should-compact/signals"
 )
 
 // TestMain fixes the seed, so that a failure in CI fails on every machine.
@@ -44,7 +45,8 @@ func TestInvariants(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		setup := Setup{Wall: rapid.IntRange(0, 3_000_000).Draw(t, "wall"), Source: FromFlag, Budget: rapid.IntRange(AutoBudget, 500_000).Draw(t, "budget")}
 		model := Model{Name: "claude-x", Reported: rapid.SampledFrom([]int{0, 200_000, 1_000_000}).Draw(t, "window"), Changed: rapid.Bool().Draw(t, "changed")}
-		m := NewMoment(session.Tail{Steps: rapid.SliceOfN(anyStep, 0, 12).Draw(t, "steps")}, setup.Limits(model))
+		tail := session.Tail{Steps: rapid.SliceOfN(anyStep, 0, 12).Draw(t, "steps")}
+		m := MomentOf(signals.Read(tail), tail, setup.Limits(model))
 		ask := CompactRequest{Manual: rapid.Bool().Draw(t, "manual"), Threshold: rapid.IntRange(0, 10).Draw(t, "threshold"), Live: rapid.Make[*Live]().Draw(t, "live")}
 		a := Assess(m)
 		d := Decide(m, a.Score, ask)

@@ -84,11 +84,8 @@ type Switch struct {
 // The usual turn.
 const turnSteps, stepInput, stepOutput = 5, 1000, 500
 
-// Objection returns the reason not to make the switch, or "".
-func (s Switch) Objection() string { return s.ObjectionBy(nil) }
-
-// ObjectionBy is [Switch.Objection] with the user's own facts about models.
-func (s Switch) ObjectionBy(models ModelTable) string {
+// Objection returns the reason not to make the switch, or "". models are the user's own facts, and may be nil.
+func (s Switch) Objection(models ModelTable) string {
 	from, to := models.Facts(s.From), models.Facts(s.To)
 	switch window := cmp.Or(s.Window, to.Window); {
 	case window == 0 || s.Size == 0:

@@ -90,7 +90,7 @@ func TestObjection(t *testing.T) {
 		{From: "opus", To: "local", Size: 30_000}:               "not known",
 		{From: "opus", To: "local", Size: 30_000, Window: 1e5}:  "",
 	} {
-		if got := change.Objection(); !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := change.Objection(nil); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%+v: got %q; want %q", change, got, want)
 		}
 	}

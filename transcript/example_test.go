@@ -6,6 +6,7 @@ import (
 
 	"should-compact/seam"
 	"should-compact/session"
+	"should-compact/signals"
 	"should-compact/transcript"
 )
 
@@ -16,7 +17,7 @@ func ExampleReadTail() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(seam.Assess(seam.NewMoment(tail, seam.Limits{Wall: 200_000})))
+	fmt.Println(seam.Assess(seam.MomentOf(signals.Read(tail), tail, seam.Limits{Wall: 200_000})))
 	// Output: 9/10 compact: the plan is approved and on disk
 }
 

@@ -32,7 +32,7 @@ func (x *exchange) route() error {
 		}
 		change.Window = x.event.Windows[change.To]
 		state.Routed = store.Routed{Turn: x.event.Turn}
-		switch objection := change.ObjectionBy(seam.ModelTable(x.Settings.Models)); {
+		switch objection := change.Objection(seam.ModelTable(x.Settings.Models)); {
 		case change.To == "" || change.To == change.From:
 			// The turn stays on the session's own model.
 		case objection != "":
