@@ -119,14 +119,9 @@ func (s *Settings) applyFile(fields []field, document *jsonc.Document, path stri
 		if key == "$schema" {
 			continue
 		}
-		optIn := slices.ContainsFunc(fields, func(f field) bool { return f.key == key && f.optIn })
-		if optIn && !personal && document.Kind(key) == 't' {
-			continue // the user's own choice stands
-		}
-		if err := s.applyMember(fields, document, key, personal); err != nil {
+		if err := s.applyMember(fields, document, key, path, personal); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		s.Sources[key] = Source{seam.FromConfig, path}
 	}
 	if len(keys) > 0 && !quick {
 		if err := schema.Validate("config", document.JSON()); err != nil {
@@ -147,25 +142,27 @@ func fieldNamed(fields []field, key string) (field, error) {
 	return field{}, fmt.Errorf("there is no setting %q; did you mean %q?", plain.Clip(key, 60), Nearest(key, keys))
 }
 
-func (s *Settings) applyMember(fields []field, document *jsonc.Document, key string, personal bool) error {
+func (s *Settings) applyMember(fields []field, document *jsonc.Document, key, path string, personal bool) error {
 	f, err := fieldNamed(fields, key)
 	if err != nil {
 		return err
 	}
 	kind := document.Kind(key)
 	typed := document.Text(key)
-	if f.personal && !personal {
+	switch {
+	case f.optIn && !personal && kind == 't':
+		return nil // the user's own choice stands
+	case f.personal && !personal:
 		return fmt.Errorf("%q is only allowed in your own config.jsonc, not in a project's file", key)
-	}
-	if !strings.ContainsRune(f.value.kinds(), rune(kind)) {
+	case !strings.ContainsRune(f.value.kinds(), rune(kind)):
 		return fmt.Errorf("%q cannot be %s; see `should-compact schema config`", key, plain.Line(document.Raw(key), 60))
-	}
-	if kind == '[' || kind == '{' {
+	case kind == '[' || kind == '{':
 		typed = string(document.JSON(key))
 	}
 	if err := f.value.set(strings.TrimSpace(typed)); err != nil {
 		return fmt.Errorf("%q: %w", key, err)
 	}
+	s.Sources[key] = Source{seam.FromConfig, path}
 	return nil
 }
 

@@ -16,12 +16,12 @@ type Settings struct {
 	Quiet     bool      `json:"quiet,omitempty" jsonschema:"default=false" jsonschema_description:"Show no notices but those of faults."`
 	Wall      Limit     `json:"wall,omitempty" jsonschema_description:"The size by which a compaction must have happened. Used exactly."`
 	Budget    Budget    `json:"budget,omitempty" jsonschema_description:"The size, or share of the wall, from which a seam is worth compacting at; or an object of those by model."`
-	Threshold Threshold `json:"threshold,omitempty" jsonschema_description:"The lowest score at which a compaction may pass."`
+	Threshold Threshold `json:"threshold,omitempty" jsonschema:"minimum=0,maximum=10,default=4" jsonschema_description:"The lowest score at which a compaction may pass."`
 
 	Keep         Size  `json:"keep,omitempty" jsonschema_description:"The most tokens that the full checkpoint may take; 0 leaves compactions to the host's summary."`
 	Summary      bool  `json:"summary,omitempty" jsonschema:"default=false" jsonschema_description:"Have the host write its summary too, before the full checkpoint."`
 	Note         bool  `json:"note,omitempty" jsonschema:"default=false" jsonschema_description:"Have the session's model write a note to itself at each compaction, which nobody waits for."`
-	RestoreChars Chars `json:"restore_chars,omitempty" jsonschema_description:"The short checkpoint is shorter than this; 0 restores nothing."`
+	RestoreChars Chars `json:"restore_chars,omitempty" jsonschema:"minimum=0,maximum=10000,default=10000" jsonschema_description:"The short checkpoint is shorter than this; 0 restores nothing."`
 	History      bool  `json:"history,omitempty" jsonschema:"default=true" jsonschema_description:"Keep a history of decisions and compactions."`
 
 	Idle     Delay    `json:"idle,omitempty" jsonschema:"default=45s" jsonschema_description:"How long after a turn the plugin compacts; off for never."`
@@ -40,7 +40,7 @@ type Settings struct {
 
 	Archive          bool      `json:"archive,omitempty" jsonschema:"default=false" jsonschema_description:"Store a large tool result and show the model a preview."`
 	ArchiveOver      Limit     `json:"archive_over,omitempty" jsonschema:"default=2000" jsonschema_description:"The size, in tokens, above which a result is archived."`
-	ArchiveMegabytes Megabytes `json:"archive_megabytes,omitempty" jsonschema_description:"The most that the archive may hold, compressed."`
+	ArchiveMegabytes Megabytes `json:"archive_megabytes,omitempty" jsonschema:"minimum=1,maximum=1000000,default=500" jsonschema_description:"The most that the archive may hold, compressed."`
 
 	Prune          bool       `json:"prune,omitempty" jsonschema:"default=false" jsonschema_description:"Hide tool results that are no longer needed."`
 	PruneOnIdle    Strategies `json:"prune_on_idle,omitempty" jsonschema_description:"How to find them at idle."`
@@ -49,7 +49,7 @@ type Settings struct {
 	PruneModel     string     `json:"prune_model,omitempty" jsonschema_description:"The model that analyses the history; by default the session's."`
 	PruneFallbacks List       `json:"prune_fallbacks,omitempty" jsonschema_description:"The models to try when those do not answer."`
 
-	CharsPerToken Ratio `json:"chars_per_token,omitempty" jsonschema_description:"In OpenCode and pi, sizes the text that the provider has not counted."`
+	CharsPerToken Ratio `json:"chars_per_token,omitempty" jsonschema:"minimum=1,maximum=10,default=4" jsonschema_description:"In OpenCode and pi, sizes the text that the provider has not counted."`
 
 	// Sources maps each key to where its value came from.
 	Sources map[string]Source `json:"-"`

@@ -77,8 +77,11 @@ func (l *Limit) set(typed string) error {
 func (Limit) JSONSchema() *jsonschema.Schema { return sizeSchema(1, sizePattern) }
 
 func sizeSchema(least int, pattern string) *jsonschema.Schema {
-	number := wholeSchema(least, tokens.Max, nil)
-	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{number, {Type: "string", Pattern: `^\s*(` + pattern + `)\s*$`}, {Type: "null"}}}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
+		{Type: "integer", Minimum: json.Number(strconv.Itoa(least)), Maximum: json.Number(strconv.Itoa(tokens.Max))},
+		{Type: "string", Pattern: `^\s*(` + pattern + `)\s*$`},
+		{Type: "null"},
+	}}
 }
 
 // A Size is a number of tokens, which may be zero.
@@ -109,11 +112,6 @@ func (t *Threshold) set(typed string) error {
 	return setWhole((*int)(t), typed, 0, 10)
 }
 
-// JSONSchema gives the range of scores.
-func (Threshold) JSONSchema() *jsonschema.Schema {
-	return wholeSchema(0, 10, 4)
-}
-
 // Chars is a length of text that a host will take whole.
 type Chars int
 
@@ -129,20 +127,12 @@ func (c *Chars) set(typed string) error {
 	return setWhole((*int)(c), typed, 0, maxChars)
 }
 
-// JSONSchema gives the range of lengths.
-func (Chars) JSONSchema() *jsonschema.Schema {
-	return wholeSchema(0, maxChars, maxChars)
-}
-
 // Megabytes is an amount of disk space.
 type Megabytes int
 
 func (m *Megabytes) kinds() string          { return "0" }
 func (m *Megabytes) get() any               { return int(*m) }
 func (m *Megabytes) set(typed string) error { return setWhole((*int)(m), typed, 1, 1_000_000) }
-
-// JSONSchema gives the range of sizes.
-func (Megabytes) JSONSchema() *jsonschema.Schema { return wholeSchema(1, 1_000_000, 500) }
 
 // A Ratio is characters to a token.
 type Ratio float64
@@ -159,13 +149,6 @@ func setNumber(to *float64, typed string, least, most float64) error {
 	return fmt.Errorf("%q is not a number from %g to %g, written like 3.5", typed, least, most)
 }
 
-// JSONSchema gives the range of ratios.
-func (Ratio) JSONSchema() *jsonschema.Schema {
-	s := wholeSchema(1, 10, 4)
-	s.Type = "number"
-	return s
-}
-
 func setWhole(to *int, typed string, least, most int) error {
 	n, err := strconv.Atoi(typed)
 	if err != nil || n < least || n > most {
@@ -173,8 +156,4 @@ func setWhole(to *int, typed string, least, most int) error {
 	}
 	*to = n
 	return nil
-}
-
-func wholeSchema(least, most int, usual any) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "integer", Minimum: json.Number(strconv.Itoa(least)), Maximum: json.Number(strconv.Itoa(most)), Default: usual}
 }
