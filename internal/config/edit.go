@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"should-compact/internal/disk"
@@ -33,35 +32,24 @@ func Set(path, key, typed string, usersOwn bool) (disk.Change, error) {
 	if err != nil {
 		return disk.Change{}, err
 	}
-	return edit(path, func(d *jsonc.Document) error { return d.Set(string(value), key) })
-}
-
-// Unset works out the change that takes a setting out of a file. A key that is there can always be removed.
-func Unset(path, key string) (disk.Change, error) {
-	return edit(path, func(d *jsonc.Document) error {
-		if slices.Contains(d.Keys(), key) {
-			d.Delete(key)
-			return nil
-		}
-		_, err := fieldNamed(new(defaults()).fields(), key)
+	return jsonc.Edit(path, func(d *jsonc.Document, change *disk.Change) error {
+		err := d.Set(string(value), key)
+		change.After = d.Bytes()
 		return err
 	})
 }
 
-func edit(path string, apply func(*jsonc.Document) error) (disk.Change, error) {
-	change, err := disk.Begin(path, jsonc.MaxSize)
-	if err != nil {
-		return change, err
-	}
-	d, err := jsonc.Parse(change.Before)
-	if err != nil {
-		return change, fmt.Errorf("%s was left as it is: %w", path, err)
-	}
-	untouched := d.Bytes()
-	err = apply(d)
-	change.After = d.Bytes()
-	if slices.Equal(change.After, untouched) {
-		change.After = change.Before
+// Unset works out the change that takes a setting out of a file. A key that is there can always be removed.
+func Unset(path, key string) (disk.Change, error) {
+	change, err := jsonc.Edit(path, func(d *jsonc.Document, change *disk.Change) error {
+		if d.Kind(key) != 0 {
+			d.Delete(key)
+			change.After = d.Bytes()
+		}
+		return nil
+	})
+	if err == nil && change.Empty() {
+		_, err = fieldNamed(new(defaults()).fields(), key)
 	}
 	return change, err
 }

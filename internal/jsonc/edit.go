@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
+
+	"should-compact/internal/disk"
 )
 
 const space = " \t\r\n"
@@ -16,6 +18,22 @@ const space = " \t\r\n"
 func Quote(s string) string {
 	quoted, _ := jsontext.AppendQuote(nil, s) // invalid UTF-8 is replaced
 	return string(quoted)
+}
+
+// Edit works out a change to a file. It is empty unless apply sets its After.
+func Edit(path string, apply func(*Document, *disk.Change) error) (disk.Change, error) {
+	change, err := disk.Begin(path, MaxSize)
+	if err != nil {
+		return change, err
+	}
+	d, err := Parse(change.Before)
+	if err == nil {
+		err = apply(d, &change)
+	}
+	if err != nil {
+		return change, fmt.Errorf("%s was left as it is: %w", path, err)
+	}
+	return change, nil
 }
 
 // Set puts JSON text at a path, laid out like its neighbours. The path's parent

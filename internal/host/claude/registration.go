@@ -3,7 +3,6 @@ package claude
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -93,22 +92,13 @@ func unregister(path string) (disk.Change, error) {
 }
 
 func edit(path string, apply func(*jsonc.Document, receipt, *disk.Change) error) (disk.Change, error) {
-	change, err := disk.Begin(path, jsonc.MaxSize)
-	if err != nil {
-		return change, err
-	}
-	d, err := jsonc.Parse(change.Before)
-	if err == nil {
-		if r := readReceipt(d); r.Has("v") && r.Get("v") != receiptVersion {
-			err = errors.New("a newer should-compact is installed here; use that one")
-		} else {
-			err = apply(d, r, &change)
+	return jsonc.Edit(path, func(d *jsonc.Document, change *disk.Change) error {
+		r := readReceipt(d)
+		if r.Has("v") && r.Get("v") != receiptVersion {
+			return errors.New("a newer should-compact is installed here; use that one")
 		}
-	}
-	if err != nil {
-		return change, fmt.Errorf("%s was left as it is: %w", path, err)
-	}
-	return change, nil
+		return apply(d, r, change)
+	})
 }
 
 // arm sets the client to ask early, or with no window gives it back its timing.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"should-compact/internal/disk"
 	"should-compact/internal/host"
@@ -111,45 +111,39 @@ func (Host) Uninstall(request install.Request) (install.Plan, error) {
 // listInTUI works out the change that lists, or unlists, the plugin in version 1's tui.json.
 func listInTUI(configDir string, listed bool) (disk.Change, error) {
 	path := filepath.Join(configDir, "tui.jsonc")
-	change, err := disk.Begin(path, jsonc.MaxSize)
-	if err == nil && change.Before == nil {
-		change, err = disk.Begin(strings.TrimSuffix(path, "c"), jsonc.MaxSize)
+	if _, err := os.Stat(path); disk.Missing(err) {
+		path = filepath.Join(configDir, "tui.json")
 	}
-	if err != nil {
-		return change, err
-	}
-	d, err := jsonc.Parse(change.Before)
-	if err != nil {
-		return change, fmt.Errorf("%s was left as it is: %w", change.Path, err)
-	}
-	// restore puts an empty container back as a mark describes it, and reports whether there is that mark.
-	restore := func(mark string, path ...string) bool {
-		quoted, _ := disk.Read(filepath.Join(pluginDir(configDir), mark), jsonc.MaxSize) // no file, no mark
-		inside, err := strconv.Unquote(string(quoted))
-		if err == nil {
-			d.SetBlank(inside, path...)
+	return jsonc.Edit(path, func(d *jsonc.Document, change *disk.Change) (err error) {
+		// restore puts an empty container back as a mark describes it, and reports whether there is that mark.
+		restore := func(mark string, path ...string) bool {
+			quoted, _ := disk.Read(filepath.Join(pluginDir(configDir), mark), jsonc.MaxSize) // no file, no mark
+			inside, err := strconv.Unquote(string(quoted))
+			if err == nil {
+				d.SetBlank(inside, path...)
+			}
+			return err == nil
 		}
-		return err == nil
-	}
-	at := slices.IndexFunc(d.Keys("plugin"), func(index string) bool { return d.Text("plugin", index) == tuiEntry })
-	switch {
-	case listed == (at >= 0):
-		return change, nil
-	case listed && d.Kind("plugin") == 0:
-		err = d.Set("["+jsonc.Quote(tuiEntry)+"]", "plugin")
-	case listed && d.Kind("plugin") != '[':
-		err = errors.New(change.Path + ` was left as it is: "plugin" is not an array`)
-	case listed:
-		err = d.Set(jsonc.Quote(tuiEntry), "plugin", "new")
-	default:
-		d.Delete("plugin", d.Keys("plugin")[at])
-		if _, blank := d.Blank("plugin"); blank && !restore(hadListMark, "plugin") {
-			d.Delete("plugin")
+		at := slices.IndexFunc(d.Keys("plugin"), func(index string) bool { return d.Text("plugin", index) == tuiEntry })
+		switch {
+		case listed == (at >= 0):
+			return nil
+		case listed && d.Kind("plugin") == 0:
+			err = d.Set("["+jsonc.Quote(tuiEntry)+"]", "plugin")
+		case listed && d.Kind("plugin") != '[':
+			return errors.New(`"plugin" is not an array`)
+		case listed:
+			err = d.Set(jsonc.Quote(tuiEntry), "plugin", "new")
+		default:
+			d.Delete("plugin", d.Keys("plugin")[at])
+			if _, blank := d.Blank("plugin"); blank && !restore(hadListMark, "plugin") {
+				d.Delete("plugin")
+			}
 		}
-	}
-	change.After = nil
-	if _, blank := d.Blank(); !blank || restore(hadFileMark) {
-		change.After = d.Bytes()
-	}
-	return change, err
+		change.After = nil
+		if _, blank := d.Blank(); !blank || restore(hadFileMark) {
+			change.After = d.Bytes()
+		}
+		return err
+	})
 }
