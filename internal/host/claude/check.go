@@ -43,8 +43,8 @@ func (h Host) Check(request install.Request, report *install.Report) {
 	for _, err := range c.host.unreadable {
 		c.Fault("host settings", err.Error(), "correct that file; Claude Code ignores it as it is")
 	}
-	for _, path := range c.host.ignored() {
-		c.Fault("host settings", path+" has a comment or a trailing comma, so Claude Code ignores it", "remove them")
+	for _, l := range c.host.commented {
+		c.Fault("host settings", l.path+" has a comment or a trailing comma, so Claude Code ignores it", "remove them")
 	}
 	registration, installed := c.host.registration()
 	fromMarketplace, enabledIn := c.host.marketplacePlugin()

@@ -76,14 +76,6 @@ func (s Settings) Registrations(event string) int {
 	return len(commands)
 }
 
-// ignored lists the files that the client passes over for a comment or a trailing comma.
-func (s Settings) ignored() (paths []string) {
-	for _, l := range s.commented {
-		paths = append(paths, l.path)
-	}
-	return paths
-}
-
 // hooksOff returns the setting that keeps the user's hooks from running, or "".
 func (s Settings) hooksOff() string {
 	for _, key := range [...]string{"disableAllHooks", "allowManagedHooksOnly"} {

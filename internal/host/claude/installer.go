@@ -86,7 +86,7 @@ func (s Settings) warnings(path string, want installation) (text string) {
 	if off := s.hooksOff(); off != "" {
 		text += "\nWarning: " + off + " is on, so no hook of ours runs until it is removed.\n"
 	}
-	if slices.Contains(s.ignored(), path) {
+	if slices.ContainsFunc(s.commented, func(l layer) bool { return l.path == path }) {
 		text += "\nWarning: that file has a comment or a trailing comma, " +
 			"and Claude Code ignores it until they are removed.\n"
 	}

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -84,7 +85,10 @@ func (r receipt) enter(d *jsonc.Document, empty string, path ...string) error {
 	case 0:
 		return d.Set(empty, path...)
 	}
-	return &shapeError{path: path, array: empty == "[]"}
+	if empty == "[]" {
+		return fmt.Errorf("%q is not an array", strings.Join(path, "."))
+	}
+	return fmt.Errorf("%q is not an object", strings.Join(path, "."))
 }
 
 // leave removes a container that has become empty, unless it was so before.
@@ -100,16 +104,3 @@ func (r receipt) leave(d *jsonc.Document, path ...string) {
 }
 
 func blankKey(path []string) string { return "blank." + strings.Join(path, ".") }
-
-// A shapeError reports a value of the wrong type in the settings.
-type shapeError struct {
-	path  []string
-	array bool
-}
-
-func (e *shapeError) Error() string {
-	if e.array {
-		return `"` + strings.Join(e.path, ".") + `" is not an array`
-	}
-	return `"` + strings.Join(e.path, ".") + `" is not an object`
-}
