@@ -37,18 +37,13 @@ func (p *Plan) Binary(request Request, earlier string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := copyPath(request.StateDir)
+	path := filepath.Join(request.StateDir, "bin", Product)
+	if filepath.Separator == '\\' {
+		path += ".exe"
+	}
 	err = p.write(path, content)
 	p.Steps[len(p.Steps)-1].executable = true
 	return path, err
-}
-
-func copyPath(stateDir string) string {
-	name := Product
-	if filepath.Separator == '\\' {
-		name += ".exe"
-	}
-	return filepath.Join(stateDir, "bin", name)
 }
 
 // temporary recognises the go command's work folders and its build cache, and the cache of npx.
@@ -107,15 +102,9 @@ func shimFix() string {
 // stableName prefers the link that the program was started through: a package
 // manager keeps the link and replaces the versioned folder behind it.
 func stableName(self string) string {
-	found, err := exec.LookPath(os.Args[0])
-	if err != nil {
-		return self
-	}
-	link, err := filepath.Abs(found)
-	if err != nil {
-		return self
-	}
-	if !sameFile(link, self) {
+	found, lookErr := exec.LookPath(os.Args[0])
+	link, absErr := filepath.Abs(found)
+	if lookErr != nil || absErr != nil || !sameFile(link, self) {
 		return self
 	}
 	return link

@@ -34,11 +34,7 @@ func Read(p process.Process, dir string, since time.Time) *Project {
 
 // Has reports whether a file has a text, whichever way their lines end.
 func (p *Project) Has(path, text string) bool {
-	path = p.process.Path(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	data, err := disk.Read(path, maxFile)
+	data, err := disk.Read(p.process.Path(path), maxFile)
 	tidy := func(text string) string { return strings.ReplaceAll(text, "\r", "") }
 	now := tidy(string(plain.Decode(data))) + "\n"
 	return err == nil && strings.Contains(now, tidy(strings.TrimPrefix(text, plain.BOM)))
