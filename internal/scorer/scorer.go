@@ -94,9 +94,6 @@ func (q Question) String() string {
 	return string(data)
 }
 
-// ErrNoAnswer says that a model gave no reply in time.
-var ErrNoAnswer = errors.New("it did not answer")
-
 // An Opinion is what came of a question.
 type Opinion struct {
 	// Said is the reply, if it was an assessment at all.
@@ -108,7 +105,7 @@ type Opinion struct {
 // Check reads a reply, and tests it against what was measured.
 func Check(ours seam.Assessment, reply string) Opinion {
 	if strings.TrimSpace(reply) == "" {
-		return Opinion{Err: ErrNoAnswer}
+		return Opinion{Err: errors.New("it did not answer")}
 	}
 	theirs, err := parse([]byte(reply))
 	if err != nil {
@@ -120,11 +117,20 @@ func Check(ours seam.Assessment, reply string) Opinion {
 
 // Consult puts a question to a command line.
 func Consult(commandLine string, timeout time.Duration, q Question) Opinion {
-	reply, err := run(commandLine, timeout, q.String())
-	if err != nil {
-		return Opinion{Err: err}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	var output capped
+	command := process.Shell(ctx, commandLine)
+	command.Stdin = strings.NewReader(q.String())
+	command.Stdout = &output
+	command.Env = append(os.Environ(), Nested+"=1")
+	switch err := command.Run(); {
+	case ctx.Err() != nil:
+		return Opinion{Err: fmt.Errorf("it timed out after %s", timeout)}
+	case err != nil:
+		return Opinion{Err: fmt.Errorf("it failed: %w", err)}
 	}
-	return Check(q.Assessment, reply)
+	return Check(q.Assessment, string(output.data))
 }
 
 // Fault says in one line why the opinion cannot be used, or returns "".
@@ -133,23 +139,6 @@ func (o Opinion) Fault() string {
 		return ""
 	}
 	return plain.Line(redact.Text(o.Err.Error()), 300)
-}
-
-func run(commandLine string, timeout time.Duration, input string) (reply string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	var output capped
-	command := process.Shell(ctx, commandLine)
-	command.Stdin = strings.NewReader(input)
-	command.Stdout = &output
-	command.Env = append(os.Environ(), Nested+"=1")
-	switch err := command.Run(); {
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("it timed out after %s", timeout)
-	case err != nil:
-		return "", fmt.Errorf("it failed: %w", err)
-	}
-	return string(output.data), nil
 }
 
 // parse reads a reply and checks it against the schema.
