@@ -46,7 +46,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 			operands = append(operands, rest[1:]...)
 			length = len(rest)
 		case strings.HasPrefix(arg, "-") && arg != "-" && (flag != nil || !strings.ContainsAny(arg, " \n")):
-			if flag != nil && takesValue(flag) && !strings.Contains(arg, "=") {
+			if _, isSwitch := flag.(*cli.BoolFlag); flag != nil && !isSwitch && !strings.Contains(arg, "=") {
 				length = min(2, len(rest))
 			}
 			options = append(options, rest[:length])
@@ -83,9 +83,4 @@ func flagNamed(flags []cli.Flag, arg string) cli.Flag {
 		return flags[at]
 	}
 	return nil
-}
-
-func takesValue(flag cli.Flag) bool {
-	_, isSwitch := flag.(*cli.BoolFlag)
-	return !isSwitch
 }

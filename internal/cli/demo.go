@@ -3,7 +3,6 @@ package cli
 import (
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,7 +18,8 @@ func demoCommand(p process.Process) *cli.Command {
 		Flags:       reportFlags(),
 		Action: func(c *cli.Context) error {
 			// The demo looks the same whatever the user's own settings are.
-			p.Getenv = only(p.Getenv, "NO_COLOR", "TERM")
+			kept := map[string]string{"NO_COLOR": p.Getenv("NO_COLOR"), "TERM": p.Getenv("TERM")}
+			p.Getenv = func(name string) string { return kept[name] }
 			dir, err := os.MkdirTemp("", "should-compact-demo-")
 			if err != nil {
 				return err
@@ -31,14 +31,5 @@ func demoCommand(p process.Process) *cli.Command {
 			}
 			return replaySessions(c, p, replay.Batch{Transcripts: []string{path}, Title: replay.DemoName})
 		},
-	}
-}
-
-func only(getenv func(string) string, names ...string) func(string) string {
-	return func(name string) string {
-		if slices.Contains(names, name) {
-			return getenv(name)
-		}
-		return ""
 	}
 }
