@@ -49,7 +49,7 @@ func (t *Tally) add(other Tally) {
 	t.Forced += other.Forced
 }
 
-// An chance is a moment at which a race could end.
+// A chance is a moment at which a race could end.
 type chance struct {
 	reply, counted int // the latest reply, and the size of its request
 	moment         seam.Moment
@@ -89,9 +89,8 @@ func (r *races) observe(step *costedStep) {
 	}
 }
 
-func (r *races) offer(step *session.Step, m seam.Moment, score int) {
-	a := chance{reply: r.reply, counted: r.counted, moment: m, score: score}
-	a.atSeam = step.Kind == session.Prompt || slices.ContainsFunc(step.Calls, delivers)
+func (r *races) offer(step *session.Step, m seam.Moment, score int, atSeam bool) {
+	a := chance{reply: r.reply, counted: r.counted, moment: m, score: score, atSeam: atSeam}
 	// Of several prompts in a row, only the last led to a model call.
 	if last := len(r.waiting) - 1; step.Kind == session.Prompt && last >= 0 && r.waiting[last].reply == a.reply &&
 		r.waiting[last].moment.Evidence.Phase == signals.BetweenTurns {

@@ -241,7 +241,7 @@ func (r *player) judge(step *session.Step) {
 	r.plot(r.last)
 	// The host asks before each model call: after a step's results, or a prompt.
 	if r.plays.asked {
-		r.races.offer(step, m, a.Score)
+		r.races.offer(step, m, a.Score, r.plays.atSeam)
 	}
 }
 

@@ -44,7 +44,7 @@ func (t Terminal) Session(h History) {
 		t.chart(s)
 		t.events(s)
 		t.comparison(h, false)
-		t.savings(s.Savings)
+		t.paragraph(savings(s.Savings))
 	}
 	for _, gap := range s.Gaps {
 		fmt.Fprintln(t.Out, "Note:", gap)
@@ -148,7 +148,7 @@ func (t Terminal) History(h History) {
 	}
 	t.wrap("", overview(h))
 	t.comparison(h, true)
-	t.savings(h.Savings)
+	t.paragraph(savings(h.Savings))
 }
 
 func (t Terminal) comparison(h History, withBudgets bool) {
@@ -158,8 +158,7 @@ func (t Terminal) comparison(h History, withBudgets bool) {
 		t.table(c.Budgets)
 		t.paragraph(c.Advice)
 	}
-	fmt.Fprintln(t.Out)
-	t.wrap("", assumptions)
+	t.paragraph(assumptions)
 }
 
 func (t Terminal) paragraph(text string) {
@@ -179,13 +178,6 @@ func (t Terminal) table(rows table) {
 			line = "\n" + t.Painter.Paint(style.Bold, line)
 		}
 		fmt.Fprintln(t.Out, strings.TrimRight(line, " "))
-	}
-}
-
-func (t Terminal) savings(s Savings) {
-	if text := savings(s); text != "" {
-		fmt.Fprintln(t.Out)
-		t.wrap("", text)
 	}
 }
 

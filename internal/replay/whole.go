@@ -178,9 +178,7 @@ func (p *plays) end() (at engine.Judgement, reason string) {
 	if !p.asked || p.recorded == 0 {
 		return at, ""
 	}
-	next := call{reply: p.replies, base: p.base, at: p.pause.Now, atSeam: p.atSeam, model: p.playback.Model,
-		writeCost: p.writeCost()}
-	return p.reach(p.pause.Last.Moment.Size, next)
+	return p.reach(p.pause.Last.Moment.Size, p.callAt(p.pause.Now))
 }
 
 // reach grows each context as the recorded one grew to a size, and compacts those that are due before a call.
@@ -229,17 +227,18 @@ func (p *plays) callFor(reply *costedStep) call {
 	}
 	p.hourCache = p.hourCache || reply.CachedForAnHour
 	p.pause.Cold = !p.sent.IsZero() && reply.Time.Sub(p.sent) > cacheLife && reply.Cached < p.recorded/2
-	return call{
-		reply: p.replies, base: p.base, at: reply.Time, atSeam: p.atSeam, cold: p.pause.Cold, model: p.playback.Model,
-		writeCost: p.writeCost(),
-	}
+	return p.callAt(reply.Time)
 }
 
-func (p *plays) writeCost() float64 {
-	if p.hourCache {
-		return tokens.HourCacheWriteCost
+func (p *plays) callAt(at time.Time) call {
+	c := call{
+		reply: p.replies, base: p.base, at: at, atSeam: p.atSeam, cold: p.pause.Cold, model: p.playback.Model,
+		writeCost: tokens.CacheWriteCost,
 	}
-	return tokens.CacheWriteCost
+	if p.hourCache {
+		c.writeCost = tokens.HourCacheWriteCost
+	}
+	return c
 }
 
 // compactIfDue plays our side before a call, whose size in the record is given.
