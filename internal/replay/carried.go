@@ -36,9 +36,6 @@ func (c *carried) add(step session.Step) {
 		c.replies++
 	}
 	clear(c.made)
-	if c.shown == nil {
-		c.shown = map[string]shownFile{}
-	}
 	for i := range step.Calls {
 		if call := &step.Calls[i]; call.Outcome == session.Done && call.Content != "" {
 			c.shown[call.Target] = shownFile{c.replies - 1, len(call.Content)}
@@ -70,9 +67,6 @@ func (c *carried) byUs(settings config.Settings, keep int) replacement {
 	r, known := c.made[keep]
 	if known {
 		return r
-	}
-	if c.made == nil {
-		c.made = map[int]replacement{}
 	}
 	c.catchUp()
 	if keep == 0 || settings.Summary {

@@ -28,13 +28,6 @@ type lossCounter struct {
 	lost  [lookahead + 1]int
 }
 
-func (c *lossCounter) reset() {
-	if c.firstCut == nil {
-		c.seed, c.firstCut = maphash.MakeSeed(), map[uint64]int{}
-	}
-	clear(c.firstCut)
-}
-
 // A costedStep comes with the carry-over of the cut that lies lookahead replies
 // behind it, which is now known.
 type costedStep struct {
@@ -51,8 +44,8 @@ type reuse struct {
 }
 
 func (c *lossCounter) observe(step session.Step) costedStep {
-	if c.firstCut == nil || len(c.firstCut) > maxNames || step.Kind == session.Compaction {
-		c.reset()
+	if len(c.firstCut) > maxNames || step.Kind == session.Compaction {
+		clear(c.firstCut)
 	}
 	var reused []reuse
 	switch step.Kind {

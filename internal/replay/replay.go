@@ -5,12 +5,14 @@
 package replay
 
 import (
+	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"should-compact/internal/engine"
 	"should-compact/internal/host/hosts"
+	"should-compact/internal/prune"
 	"should-compact/seam"
 	"should-compact/session"
 )
@@ -94,16 +96,18 @@ func Replay(source Source) (Session, error) {
 // replay plays a session. worthPlaying is shown every step, and the playing is given up once it returns false.
 func replay(source Source, playback *engine.Playback, worthPlaying func(session.Step) bool) (Session, error) {
 	r := player{Session: Session{Name: source.Name}, playback: playback, stride: 1, untimed: source.untimed}
-	r.plays.playback, r.plays.settings = playback, source.Rules.Settings
-	r.races.threshold = int(source.Rules.Settings.Threshold)
+	settings := source.Rules.Settings
+	r.plays.playback, r.plays.settings = playback, settings
+	r.plays.carried = carried{shown: map[string]shownFile{}, made: map[int]replacement{}}
+	r.races.threshold = int(settings.Threshold)
 	// Reading, counting and judging each take about a third of the time, so they overlap.
 	const batchSize, inFlight = 16, 8
 	read, counted := make(chan []costedStep, inFlight), make(chan []costedStep, inFlight)
-	saved := savingsCounter{settings: source.Rules.Settings}
+	saved := savingsCounter{settings: settings, context: prune.NewContext(settings.PruneProtect)}
 	var givenUp atomic.Bool
 	var stages sync.WaitGroup
 	stages.Go(func() {
-		var names lossCounter
+		names := lossCounter{seed: maphash.MakeSeed(), firstCut: map[uint64]int{}}
 		for batch := range read {
 			for i := 0; i < len(batch) && !givenUp.Load(); i++ {
 				batch[i] = names.observe(batch[i].Step)

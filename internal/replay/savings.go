@@ -36,7 +36,7 @@ type savingsCounter struct {
 
 func (s *savingsCounter) observe(step *session.Step) {
 	s.calls += len(step.Calls)
-	if s.context == nil || step.Kind == session.Compaction || s.calls > maxCalls {
+	if step.Kind == session.Compaction || s.calls > maxCalls {
 		s.countPrunable()
 	}
 	s.context.Add(*step)
@@ -51,9 +51,7 @@ func (s *savingsCounter) observe(step *session.Step) {
 
 // countPrunable counts what could be pruned from the context, and starts a new one.
 func (s *savingsCounter) countPrunable() {
-	if s.context != nil {
-		_, saved := s.context.Replacements(s.context.Redundant())
-		s.Prune += saved
-	}
+	_, saved := s.context.Replacements(s.context.Redundant())
+	s.Prune += saved
 	s.context, s.calls = prune.NewContext(s.settings.PruneProtect), 0
 }
