@@ -1,12 +1,10 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -104,17 +102,4 @@ func (b Batch) Play(project engine.Project) (history History, err error) {
 		return history, errors.New(history.Sessions[0].Error)
 	}
 	return history, nil
-}
-
-// SavePage writes the result as a web page, but never over a transcript.
-func (b Batch) SavePage(path string, history History) error {
-	extension := filepath.Ext(path)
-	if extension == ".jsonl" || extension == ".gz" || slices.Contains(b.Transcripts, path) {
-		return fmt.Errorf("--html names the page to write, and %s looks like a transcript", path)
-	}
-	var page bytes.Buffer
-	if err := Page(&page, history); err != nil {
-		return err
-	}
-	return disk.Rewrite(path, page.Bytes())
 }

@@ -42,38 +42,33 @@ func columns(s Session, width int) []column {
 	return all
 }
 
-// An event is a compaction, real or ours.
-type event struct {
-	Point
-	Ours bool
-}
-
-func events(s Session) []event {
-	var all []event
+// events returns a column for each compaction, real or ours.
+func events(s Session) []column {
+	var all []column
 	for _, point := range s.Compactions {
-		all = append(all, event{Point: point})
+		all = append(all, column{Point: point, Host: true})
 	}
 	for _, point := range s.Ours {
-		all = append(all, event{point, true})
+		all = append(all, column{Point: point, Ours: true})
 	}
-	slices.SortStableFunc(all, func(a, b event) int { return a.Line - b.Line })
+	slices.SortStableFunc(all, func(a, b column) int { return a.Line - b.Line })
 	return all
 }
 
 // Title says who compacted.
-func (e event) Title() string {
-	if e.Ours {
+func (c column) Title() string {
+	if c.Ours {
 		return "should-compact would compact"
 	}
-	return "the host compacted (" + e.Cause + ")"
+	return "the host compacted (" + c.Cause + ")"
 }
 
 // Size is that of the context which was compacted.
-func (e event) Size() int {
-	if e.Ours {
-		return e.OurTokens
+func (c column) Size() int {
+	if c.Ours {
+		return c.OurTokens
 	}
-	return e.Tokens
+	return c.Tokens
 }
 
 // top returns the largest size on a session's chart.

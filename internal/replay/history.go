@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A History is the outcome of replaying many sessions.
@@ -24,36 +26,30 @@ type History struct {
 // A session that cannot be read has its Error set.
 func All(sources []Source, timelines int, progress func(done int)) History {
 	history := History{Sessions: make([]Session, len(sources))}
-	queue := make(chan int, len(sources))
-	for i := range sources {
-		queue <- i
-	}
-	close(queue)
 	var (
-		workers sync.WaitGroup
+		workers errgroup.Group
 		mu      sync.Mutex
 		done    int
 		drawn   []int
 	)
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := range queue {
-				source := sources[i]
-				source.untimed = timelines == 0
-				s, err := Replay(source)
-				if err != nil {
-					s.Error = err.Error()
-				}
-				mu.Lock()
-				history.Sessions[i] = s
-				drawn = history.keepTimelines(append(drawn, i), timelines)
-				done++
-				progress(done)
-				mu.Unlock()
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, source := range sources {
+		source.untimed = timelines == 0
+		workers.Go(func() error {
+			s, err := Replay(source)
+			if err != nil {
+				s.Error = err.Error()
 			}
+			mu.Lock()
+			defer mu.Unlock()
+			history.Sessions[i] = s
+			drawn = history.keepTimelines(append(drawn, i), timelines)
+			done++
+			progress(done)
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = workers.Wait() // each session keeps its own error
 	for _, s := range history.Sessions {
 		history.add(s)
 	}

@@ -1,11 +1,14 @@
 package replay
 
 import (
+	"bytes"
 	_ "embed" // for the page
+	"fmt"
 	"html/template"
-	"io"
+	"path/filepath"
 	"slices"
 
+	"should-compact/internal/disk"
 	"should-compact/internal/plain"
 	"should-compact/internal/tokens"
 )
@@ -31,15 +34,19 @@ type chart struct {
 	Session
 	Description string
 	Columns     []column
-	Events      []event
+	Events      []column
 	Top         int
 }
 
 // Height returns a size as a percentage of the chart's height.
 func (c chart) Height(size int) float64 { return float64(min(1000*size/c.Top, 1000)) / 10 }
 
-// Page writes a history as one web page that needs no other file and no script.
-func Page(out io.Writer, h History) error {
+// SavePage writes a history as one web page that needs no other file and no script, but never over a transcript.
+func (b Batch) SavePage(path string, h History) error {
+	extension := filepath.Ext(path)
+	if extension == ".jsonl" || extension == ".gz" || slices.Contains(b.Transcripts, path) {
+		return fmt.Errorf("--html names the page to write, and %s looks like a transcript", path)
+	}
 	p := page{Comparisons: comparisons(h, len(h.Sessions) > 1), Assumptions: assumptions, Savings: savings(h.Savings)}
 	sessions := slices.DeleteFunc(slices.Clone(h.Sessions), func(s Session) bool { return s.Peak == 0 })
 	slices.SortStableFunc(sessions, func(a, b Session) int { return b.Peak - a.Peak })
@@ -57,5 +64,9 @@ func Page(out io.Writer, h History) error {
 	if err != nil {
 		return err
 	}
-	return parsed.Execute(out, p)
+	var out bytes.Buffer
+	if err := parsed.Execute(&out, p); err != nil {
+		return err
+	}
+	return disk.Rewrite(path, out.Bytes())
 }

@@ -72,15 +72,7 @@ func (t Terminal) chart(s Session) {
 		}
 		fmt.Fprintf(t.Out, "%*s %s\n", gutter-1, label, strings.TrimRight(line, " "))
 	}
-	row("", func(c column) (style.Colour, string) {
-		switch {
-		case c.Ours:
-			return style.Blue, "◆"
-		case c.Host:
-			return style.Violet, "▼"
-		}
-		return "", " "
-	})
+	row("", markOf)
 	eighths := []rune(" ▁▂▃▄▅▆▇█")
 	for level := chartRows - 1; level >= 0; level-- {
 		label := ""
@@ -110,6 +102,17 @@ func (t Terminal) chart(s Session) {
 		paint(style.Blue, "◆"), paint(style.Violet, "▼"))
 }
 
+// markOf shows who compacted in a column, if anyone did.
+func markOf(c column) (style.Colour, string) {
+	switch {
+	case c.Ours:
+		return style.Blue, "◆"
+	case c.Host:
+		return style.Violet, "▼"
+	}
+	return "", " "
+}
+
 func colourOf(verdict seam.Verdict) style.Colour {
 	switch verdict {
 	case seam.Hold:
@@ -126,10 +129,7 @@ func (t Terminal) events(s Session) {
 		fmt.Fprintln(t.Out, "\nNobody compacted, and should-compact would not have either.")
 	}
 	for _, e := range all[:min(len(all), maxEvents)] {
-		mark := t.Painter.Paint(style.Violet, "▼")
-		if e.Ours {
-			mark = t.Painter.Paint(style.Blue, "◆")
-		}
+		mark := t.Painter.Paint(markOf(e))
 		fmt.Fprintf(t.Out, "\n%s %s, line %d: %s at %s\n", mark, tokens.Short(e.Size()), e.Line, e.Title(),
 			t.Painter.Paint(colourOf(e.Verdict), fmt.Sprintf("%d/10 %s", e.Score, e.Verdict)))
 		t.wrap("  ", e.Reasoning)
