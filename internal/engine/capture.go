@@ -40,8 +40,7 @@ func (s *Session) Excerpt(longest, extra int) (name string, content []byte, err 
 	if reply := tail.LastReply(); reply != nil {
 		want.Counted = reply.Line
 	}
-	content, err = excerpter.Excerpt(s.Transcript, want)
-	return excerpter.ExcerptName(), content, err
+	return excerpter.Excerpt(s.Transcript, want)
 }
 
 func cleaner(longest int) func(string) string {

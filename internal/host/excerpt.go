@@ -8,9 +8,8 @@ import (
 
 // An Excerpter can cut part of a transcript out, as a transcript of its own.
 type Excerpter interface {
-	Excerpt(path string, want Excerpt) ([]byte, error)
-	// ExcerptName is what its file must be called for the client's reader to recognise it.
-	ExcerptName() string
+	// Excerpt also returns what its file must be called for the client's reader to recognise it.
+	Excerpt(path string, want Excerpt) (name string, excerpt []byte, err error)
 }
 
 // An Excerpt says what to cut out.

@@ -2,7 +2,6 @@ package claude
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -19,19 +18,15 @@ var unjudged = []string{
 	"sessionId", "session_id", "requestId", "slug", "userType", "entrypoint", "normalizedMessages",
 }
 
-// ExcerptName implements [host.Excerpter].
-func (Host) ExcerptName() string { return "transcript.jsonl" }
-
 // Excerpt implements [host.Excerpter].
-func (Host) Excerpt(path string, want host.Excerpt) ([]byte, error) {
+func (Host) Excerpt(path string, want host.Excerpt) (name string, excerpt []byte, err error) {
 	file, err := openTranscript(path)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	defer file.Close()
 	source, err := file.stream(0)
 	lines := forward{reader: bufio.NewReaderSize(source, chunkSize)}
-	var out bytes.Buffer
 	for number := 1; number <= want.Lines.Last && err == nil; number++ {
 		var line []byte
 		line, err = lines.next()
@@ -44,12 +39,12 @@ func (Host) Excerpt(path string, want host.Excerpt) ([]byte, error) {
 			addTokens(members["message"], want.AddTokens)
 		}
 		cleaned, _ := json.Marshal(want.CleanJSON(members, unjudged), json.Deterministic(true)) // it was JSON
-		out.Write(append(cleaned, '\n'))
+		excerpt = append(append(excerpt, cleaned...), '\n')
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, file.describe(err)
+		return "", nil, file.describe(err)
 	}
-	return out.Bytes(), nil
+	return "transcript.jsonl", excerpt, nil
 }
 
 func addTokens(message any, tokens int) {

@@ -131,14 +131,14 @@ func TestAnExcerptIsASessionOfItsOwn(t *testing.T) {
 		path := record(story...)
 		whole := stepsIn(t, h, path)
 		excerpter := h.(host.Excerpter)
-		content, err := excerpter.Excerpt(path, host.Excerpt{
+		name, content, err := excerpter.Excerpt(path, host.Excerpt{
 			Lines: host.Span{First: whole[1].Line, Last: whole[3].Line - 1}, Counted: whole[2].Line, AddTokens: 7,
 			Clean: strings.NewReplacer("/shop/", "/work/").Replace,
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
-		cut := tt.Write(t, filepath.Join(t.TempDir(), excerpter.ExcerptName()), string(content))
+		cut := tt.Write(t, filepath.Join(t.TempDir(), name), string(content))
 		steps := stepsIn(t, ForFile(cut), cut)
 		if len(steps) != 2 || steps[0].Calls[0].Target != "/work/a.go" || steps[0].Tokens != 50_000 || steps[1].Tokens != 51_007 {
 			t.Errorf("%s was read as %+v", content, steps)
@@ -151,8 +151,8 @@ func TestNarrationIsTheAgentsTextAndThinkingIsNot(t *testing.T) {
 		const said = "The fault is in the importer."
 		path := record(story[0], tt.Move{Thinking: "Perhaps the moon.", Narration: said, Command: "ls", Size: 50_000})
 		excerpter := h.(host.Excerpter)
-		excerpt, _ := excerpter.Excerpt(path, host.Excerpt{Lines: host.Span{First: 1, Last: 9}, Clean: strings.Clone})
-		for _, path := range []string{path, tt.Write(t, filepath.Join(t.TempDir(), excerpter.ExcerptName()), string(excerpt))} {
+		name, excerpt, _ := excerpter.Excerpt(path, host.Excerpt{Lines: host.Span{First: 1, Last: 9}, Clean: strings.Clone})
+		for _, path := range []string{path, tt.Write(t, filepath.Join(t.TempDir(), name), string(excerpt))} {
 			if got := stepsIn(t, h, path)[1].Text; got != said {
 				t.Errorf("got %q from %s", got, path)
 			}

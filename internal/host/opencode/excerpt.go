@@ -11,11 +11,8 @@ import (
 	"should-compact/internal/jsonc"
 )
 
-// ExcerptName implements [host.Excerpter].
-func (Host) ExcerptName() string { return copyName }
-
 // Excerpt implements [host.Excerpter]. It has the form of our copy, even if it is cut from an export.
-func (Host) Excerpt(path string, want host.Excerpt) (excerpt []byte, err error) {
+func (Host) Excerpt(path string, want host.Excerpt) (name string, excerpt []byte, err error) {
 	read, withdrawn := readerFor(path)
 	_, readErr := read(path, func(m message, place int) bool {
 		if place < want.Lines.First || place > want.Lines.Last || withdrawn.Has(place) || m.Kind == undo {
@@ -29,7 +26,7 @@ func (Host) Excerpt(path string, want host.Excerpt) (excerpt []byte, err error) 
 		excerpt = append(append(excerpt, line...), '\n')
 		return err == nil
 	})
-	return excerpt, cmp.Or(readErr, err)
+	return copyName, excerpt, cmp.Or(readErr, err)
 }
 
 // cleanLine takes a message through plain JSON values, so that no text in it is missed.

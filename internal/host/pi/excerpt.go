@@ -8,16 +8,13 @@ import (
 	"should-compact/internal/host"
 )
 
-// ExcerptName implements [host.Excerpter].
-func (Host) ExcerptName() string { return "session.jsonl" }
-
 // unjudged are members that are large or private, and that no judgement reads.
 var unjudged = []string{
 	"thinking", "thinkingSignature", "data", "systemMessage", "sections", "toolsAdded", "parentSession",
 }
 
 // Excerpt implements [host.Excerpter]. It keeps the header.
-func (Host) Excerpt(path string, want host.Excerpt) (excerpt []byte, err error) {
+func (Host) Excerpt(path string, want host.Excerpt) (name string, excerpt []byte, err error) {
 	number := 0
 	readErr := eachLine(path, func(line []byte) bool {
 		number++
@@ -34,5 +31,5 @@ func (Host) Excerpt(path string, want host.Excerpt) (excerpt []byte, err error) 
 		excerpt = append(append(excerpt, line...), '\n')
 		return err == nil && number < want.Lines.Last
 	})
-	return excerpt, cmp.Or(readErr, err)
+	return "session.jsonl", excerpt, cmp.Or(readErr, err)
 }
