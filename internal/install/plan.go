@@ -66,6 +66,16 @@ func (p Plan) Empty() bool {
 	return !slices.ContainsFunc(p.Steps, func(s Step) bool { return !s.Empty() })
 }
 
+// ReportInstall gives its report to a plan that installs a plugin in a folder, unless that changes nothing.
+func (p *Plan) ReportInstall(dir, binary, report string) {
+	p.Report = report
+	if p.Empty() {
+		p.Report = "Already installed in " + dir + "; nothing was changed.\n"
+	} else if binary == Product {
+		p.Report += WarnIfNotOnPath()
+	}
+}
+
 // write plans to give a file of ours this content, or with nil to remove it.
 func (p *Plan) write(path string, content []byte) error {
 	change, err := disk.Begin(path, 1<<30)

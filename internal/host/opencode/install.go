@@ -77,18 +77,12 @@ func (h Host) Install(request install.Request) (plan install.Plan, err error) {
 		return plan, err
 	}
 	plan.Steps = append(plan.Steps, install.Step{Change: listing})
-	if plan.Empty() {
-		plan.Report = "Already installed in " + dir + "; nothing was changed.\n"
-		return plan, nil
-	}
 	effect := request.Effect(h.Title())
-	plan.Report = fmt.Sprintf("Installed the plugin in %s, and listed it in %s for OpenCode 1's terminal.\n"+
+	report := fmt.Sprintf("Installed the plugin in %s, and listed it in %s for OpenCode 1's terminal.\n"+
 		"It runs %s.\n\n%s\n\nRestart OpenCode to load it. Undo this with `should-compact uninstall --host "+
 		"opencode%s`.\n",
 		dir, listing.Path, install.Describe(binary), effect, request.Scope.Flag())
-	if binary == install.Product {
-		plan.Report += install.WarnIfNotOnPath()
-	}
+	plan.ReportInstall(dir, binary, report)
 	return plan, nil
 }
 

@@ -84,20 +84,14 @@ func (h Host) Install(request install.Request) (plan install.Plan, err error) {
 	if err := plan.WriteAll(dir, extensionFiles(binary, request.Observe)); err != nil {
 		return plan, err
 	}
-	if plan.Empty() {
-		plan.Report = "Already installed in " + dir + "; nothing was changed.\n"
-		return plan, nil
-	}
 	effect := request.Effect(h.Title())
 	if request.Scope != install.User {
 		effect += "\npi loads a project's extensions only once you have trusted the project."
 	}
-	plan.Report = fmt.Sprintf("Installed the extension in %s.\nIt runs %s.\n\n%s\n\n"+
+	report := fmt.Sprintf("Installed the extension in %s.\nIt runs %s.\n\n%s\n\n"+
 		"Run /reload in pi to load it. Undo this with `should-compact uninstall --host pi%s`.\n",
 		dir, install.Describe(binary), effect, request.Scope.Flag())
-	if binary == install.Product {
-		plan.Report += install.WarnIfNotOnPath()
-	}
+	plan.ReportInstall(dir, binary, report)
 	return plan, nil
 }
 
