@@ -29,6 +29,10 @@ func demoCommand(p process.Process) *cli.Command {
 			if err := os.WriteFile(path, replay.Demo, 0o600); err != nil {
 				return err
 			}
+			if c.IsSet("html") {
+				_ = c.Set("html", p.Path(c.String("html"))) // the flag takes any text
+			}
+			p.Dir = dir // which has no project's settings
 			return replaySessions(c, p, replay.Batch{Transcripts: []string{path}, Title: replay.DemoName})
 		},
 	}

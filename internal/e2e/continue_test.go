@@ -1,10 +1,15 @@
 package e2e
 
 import (
+	"encoding/json"
+	"io"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"should-compact/internal/plain"
 	tt "should-compact/internal/transcripttest"
@@ -105,4 +110,35 @@ func TestPiContinuesItsOwnLastSession(t *testing.T) {
 	if sent := p.model.lastRequest(); strings.Count(sent, "whole cents") != 1 || strings.Contains(sent, "brochure") {
 		t.Errorf("it was sent:\n%s", sent)
 	}
+}
+
+func TestOpenCode1ContinuesFromItsHomeScreen(t *testing.T) {
+	o := newOpenCode(t, "SHOULD_COMPACT_TEST_OPENCODE_V1", false)
+	o.set("TERM=xterm-256color", "CLAUDE_CODE_PROJECT_DIR_NAME=shop")
+	for id, request := range map[string]string{"aaaa": "Translate the brochure.", "bbbb": firstRequest} {
+		tt.New(30_000).Prompt(request).Say("Done.").Save(t, filepath.Join(o.home, ".claude", "projects", "shop", id+".jsonl"))
+	}
+	o.model.script(done)
+	config, _ := json.Marshal(o.config)
+	tt.Write(t, o.configPath("opencode.json"), string(config))
+	screen := &claude{machine: o.machine}
+	client := o.command(o.client)
+	keyboard, err := pty.StartWithSize(client, &pty.Winsize{Rows: 50, Cols: 140})
+	if err != nil {
+		t.Fatal(err)
+	}
+	go func() { _, _ = io.Copy(screenWriter{screen}, keyboard) }()
+	t.Cleanup(func() {
+		_ = client.Process.Kill()
+		_ = client.Wait()
+		_ = keyboard.Close()
+	})
+	for _, turn := range [][2]string{{"Ask anything", "/compact-continue"}, {"FIRST REQUEST", ""}, {"its id", "bb"}, {"Brought", "Go on."}} {
+		o.eventually(turn[0], func() bool { shown, _ := screen.shown(); return strings.Contains(plain.StripEscapes(shown), turn[0]) })
+		terminal{screen, keyboard}.settle()
+		terminal{screen, keyboard}.enter(turn[1])
+	}
+	o.eventually("the request", o.model.finished)
+	o.expect(o.model.lastRequest(), "whole cents", "Go on.")
+	o.lacks(o.model.lastRequest(), "brochure")
 }

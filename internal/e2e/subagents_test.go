@@ -176,8 +176,9 @@ func TestClaudeCompactsAtIdleBesideAServerButNotBesideAJob(t *testing.T) {
 	c.awaitHistory("wait/occupied")
 	c.run("touch", filepath.Join(c.home, "go"))
 	c.eventually("a compaction", func() bool { return strings.Contains(c.run(c.binary, "history"), "COMPACTION") })
+	c.eventually("the job's turn", func() bool { _, turns := c.shown(); return turns > 1 && c.model.wasSent("] Deployed") })
 	c.run("touch", filepath.Join(c.home, "stop"))
-	c.eventually("the server's notice", func() bool { return c.model.wasSent("exit code 71") })
+	c.eventually("the server's notice", func() bool { return c.model.wasSent("exit code 71") && c.model.finished() })
 	c.expect(c.compactedOnce().request, "running: sh server.sh")
 }
 
@@ -186,7 +187,7 @@ func TestClaudeCompactsAtIdleBesideAServer(t *testing.T) {
 	c.model.script(inBackground(c.writeServer()), c.read(60_000), c.fix(), []step{say("Committed.", 65_000)})
 	c.start(small)
 	c.prompt("Fix the total and commit.")
-	c.awaitHistory("compact/idle idle")
+	c.awaitHistory("compact/idle pass/manual idle")
 }
 
 func TestOpenCodeCompactsAtIdleBesideAServerButNotBesideAJob(t *testing.T) {

@@ -10,8 +10,12 @@ func (h Host) IsInstalled(p process.Process) bool { return h.Settings(p, "").Ins
 
 // Check implements [install.Installer].
 func (h Host) Check(request install.Request, report *install.Report) {
-	const reinstall = "run `should-compact install --host opencode`"
 	configDir, binary, observe := installed(request.Process, request.Dir)
+	scope := install.User
+	if configDir != "" && configDir != userDir(request.Process) {
+		scope = install.Project
+	}
+	reinstall := "run `should-compact install --host opencode" + scope.Flag() + "`"
 	if configDir == "" {
 		report.Fault("opencode", "should-compact is not installed in OpenCode", reinstall)
 		return
