@@ -39,7 +39,9 @@ func keepHookOutput(p process.Process, line string) int {
 	if run.Failed {
 		run.Output = stderr.String()
 	}
-	ref := engine.Ref{ID: payload.SessionID, Transcript: payload.TranscriptPath, Cwd: payload.Cwd, Agent: payload.AgentID}
+	ref := engine.Ref{
+		ID: payload.SessionID, Transcript: payload.TranscriptPath, Cwd: payload.Cwd, Agent: payload.AgentID,
+	}
 	s, err := engine.Open(p, ref, engine.Options{Quick: true})
 	if err == nil && code != int(blocked) && (run.Failed || run.Output != "") {
 		err = s.KeepHookRun(run)

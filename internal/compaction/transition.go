@@ -33,7 +33,9 @@ func Next(s State, e Event, can Abilities) (State, []Action) {
 			return s.startIfDue(e)
 		}
 	case Commanded:
-		return s.start(e)
+		if e.Due != nil {
+			return s.start(e) // the user has asked, so nothing holds it back
+		}
 	case HostCompacting:
 		return s.hostCompacting(e, can)
 	case Declined, Restarted:
@@ -126,7 +128,7 @@ func (s State) calledOff() State {
 }
 
 func (s State) compacted(e Event) (_ State, actions []Action) {
-	if isSecond := e.Report.Name == s.Last.AwaitedReport; isSecond {
+	if awaited := s.Last.AwaitedReport; awaited != "" && awaited == e.Report.Name {
 		s.Last.AwaitedReport = ""
 	} else {
 		wasAskedFor := s.wasAskedFor(e.Report)
@@ -137,7 +139,7 @@ func (s State) compacted(e Event) (_ State, actions []Action) {
 			actions = append(actions, Notify)
 		}
 	}
-	if s.Last.Kept == 0 {
+	if s.Last.Kept == 0 { // of two reports, only one has a way to reach the model
 		actions = append(actions, Restore)
 	}
 	return s, actions

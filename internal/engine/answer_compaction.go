@@ -128,7 +128,8 @@ func (x *exchange) beginCompaction() (c beginning, err error) {
 		x.consultAboutVeto(c.Judgement, asked, c.tail)
 	}
 	// Instructions from the user are for a summary, so they get one.
-	c.summarised = x.Settings.Summary || c.origin == compaction.ByUser && strings.TrimSpace(request.Instructions) != "" ||
+	isInstructed := c.origin == compaction.ByUser && strings.TrimSpace(request.Instructions) != ""
+	c.summarised = x.Settings.Summary || isInstructed ||
 		x.HostSettings.Hooks != nil && x.HostSettings.Hooks.HasUnheardHook()
 	// A host that compacts well short of its threshold, unasked, is recovering from a refusal that it
 	// has yet to record. The provider's limit is then somewhere above the last size that it accepted.

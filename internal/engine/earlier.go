@@ -132,12 +132,13 @@ func pick(sessions []Earlier, wanted string) (Earlier, error) {
 	} else if isNumber {
 		return Earlier{}, fmt.Errorf("the list has no number %d", n)
 	}
-	matches := slices.DeleteFunc(slices.Clone(sessions), func(e Earlier) bool { return !strings.HasPrefix(e.ID, wanted) })
+	isAnother := func(e Earlier) bool { return !strings.HasPrefix(e.ID, wanted) }
+	matches, shown := slices.DeleteFunc(slices.Clone(sessions), isAnother), plain.Line(wanted, 60)
 	switch {
 	case len(matches) == 0:
-		return Earlier{}, fmt.Errorf("no earlier session of this folder has an id that begins %q", plain.Line(wanted, 60))
+		return Earlier{}, fmt.Errorf("no earlier session of this folder has an id that begins %q", shown)
 	case len(matches) > 1 && !slices.ContainsFunc(matches, func(e Earlier) bool { return e.ID == wanted }):
-		return Earlier{}, fmt.Errorf("%d sessions have an id that begins %q", len(matches), plain.Line(wanted, 60))
+		return Earlier{}, fmt.Errorf("%d sessions have an id that begins %q", len(matches), shown)
 	}
 	return slices.MinFunc(matches, func(a, b Earlier) int { return len(a.ID) - len(b.ID) }), nil
 }

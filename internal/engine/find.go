@@ -51,7 +51,8 @@ func (p Project) Session(ref Ref) (*Session, error) {
 	}
 	id := cmp.Or(ref.ID, store.SafeID(p.Host.SessionID(transcript)))
 	s := &Session{
-		Project: p, ID: id, Transcript: transcript, mainTranscript: transcript, leaf: ref.Leaf, files: p.store.Session(id),
+		Project: p, ID: id, Transcript: transcript, mainTranscript: transcript, leaf: ref.Leaf,
+		files: p.store.Session(id),
 	}
 	if delegator, ok := p.Host.(host.Delegator); ok && ref.Agent != "" {
 		return s.asAgent(ref.Agent, delegator.Subagent(transcript, ref.Agent)), nil

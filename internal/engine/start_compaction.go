@@ -208,9 +208,9 @@ func (x *exchange) startIfChosen(kind compaction.Kind, tail session.Tail, choose
 func (x *exchange) requestFor(c choice, state *store.State) *compaction.Request {
 	size := c.judgement.Moment.Size
 	needed := state.CompactsAt > 0 && size >= state.CompactsAt // the host needs a compaction of some kind
+	id := fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, c.origin, x.Process.Now().UnixMilli())
 	return &compaction.Request{
-		ID:     fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, c.origin, x.Process.Now().UnixMilli()),
-		Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && c.origin != compaction.ByCommand && !needed,
+		ID: id, Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && c.origin != compaction.ByCommand && !needed,
 	}
 }
 
@@ -228,7 +228,8 @@ func originMark(origin compaction.Origin) string { return "(should-compact: " + 
 
 // originMarked returns the origin of a manual compaction with these instructions.
 func originMarked(instructions string) compaction.Origin {
-	for _, origin := range [...]compaction.Origin{compaction.ByIdle, compaction.ByCommand, compaction.ByGate, compaction.ByCold} {
+	ours := [...]compaction.Origin{compaction.ByIdle, compaction.ByCommand, compaction.ByGate, compaction.ByCold}
+	for _, origin := range ours {
 		if strings.TrimSpace(instructions) == originMark(origin) {
 			return origin
 		}

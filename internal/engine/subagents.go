@@ -29,7 +29,8 @@ func (s *Session) historyKey() (session, agent string) {
 // asAgent returns another of the session's conversations. That of the agent "" is the session's own.
 func (s *Session) asAgent(agent, transcript string) *Session {
 	other := &Session{
-		Project: s.Project, ID: s.ID, Agent: agent, Transcript: transcript, mainTranscript: s.mainTranscript, files: s.files,
+		Project: s.Project, ID: s.ID, Agent: agent, Transcript: transcript, mainTranscript: s.mainTranscript,
+		files: s.files,
 	}
 	other.files.Agent = agent
 	return other

@@ -24,7 +24,7 @@ const readItFirst = "File has not been read since the conversation was compacted
 func (x *exchange) guardWrite() (err error) {
 	info, statErr := os.Stat(x.event.Text)
 	if statErr != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil //nolint:nilerr // there is no text to lose
+		return nil // there is no text to lose
 	}
 	var sight fileSight
 	// The read can be in the step before, which the host may not have written yet.

@@ -121,7 +121,7 @@ type ActionType string
 // The types of action.
 const (
 	Text           ActionType = "text"         // answer a command or a tool
-	Restore        ActionType = "restore"      // give the model a checkpoint of this session or an earlier one, or its note
+	Restore        ActionType = "restore"      // add a checkpoint, or a note, to the conversation
 	Instruct       ActionType = "instruct"     // guide whoever writes a summary
 	ReplaceResults ActionType = "replace"      // send other text in place of some results
 	Skip           ActionType = "skip"         // call a compaction off

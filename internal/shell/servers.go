@@ -27,9 +27,9 @@ var (
 	endingWords = words{"build", "test", "tests", "lint", "deploy", "install", "migrate", "stop", "e2e", "check"}
 	// servingCommands need more words than one to tell.
 	servingCommands = words{
-		"npm start", "pnpm start", "yarn start", "bun start", "run start", "next start", "expo start", "foreman start",
-		"react-native start", "react-scripts start", "flask run", "streamlit run", "rails s", "php -S", "mix phx.server",
-		"spring-boot:run", "tail -f", "tail -F", "logs -f", "logs --follow",
+		"npm start", "pnpm start", "yarn start", "bun start", "run start", "next start", "expo start",
+		"foreman start", "react-native start", "react-scripts start", "flask run", "streamlit run", "rails s",
+		"php -S", "mix phx.server", "spring-boot:run", "tail -f", "tail -F", "logs -f", "logs --follow",
 	}
 	// awaiters have a word of those, but end with what they follow, or use it for something else.
 	awaiters = words{"gh", "glab", "git", "timeout", "until", "curl", "pip", "terraform", "ssh", "helm", "aws"}

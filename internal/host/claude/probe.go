@@ -43,7 +43,8 @@ func (c *check) binaryOnPath() {
 		return // the gate's check reports it
 	}
 	defer os.RemoveAll(scratch)
-	start := fmt.Sprintf(`{"protocol":1,"revision":%d,"host":"claude","type":"start","session":"probe","transcript":%s}`,
+	start := fmt.Sprintf(
+		`{"protocol":1,"revision":%d,"host":"claude","type":"start","session":"probe","transcript":%s}`,
 		protocol.Revision, jsonc.Quote(filepath.Join(scratch, "probe.jsonl")))
 	output, _ := install.Run([]string{install.Product, "relay"}, start, "SHOULD_COMPACT_HOME="+scratch)
 	if !strings.Contains(output, `"prompt"`) {
