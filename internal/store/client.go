@@ -23,18 +23,16 @@ func (s Store) clientPath(pid int) string {
 // the process has just started, so its ID may have been another's before. It returns the session that it has left.
 func (s Store) NoteClient(pid int, session string, fresh bool) (left string, err error) {
 	const remembered = 100
-	err = s.locked(filepath.Join(s.Dir, "clients", "lock"), func() error {
-		return update(s, s.clientPath(pid), func(c *client) {
-			if fresh {
-				c.Sessions = nil
-			} else if len(c.Sessions) == remembered {
-				c.Sessions = slices.Delete(c.Sessions, 1, 2)
-			}
-			if len(c.Sessions) > 0 {
-				left = c.Sessions[len(c.Sessions)-1]
-			}
-			c.Sessions = append(c.Sessions, session)
-		})
+	err = update(s, s.clientPath(pid), func(c *client) {
+		if fresh {
+			c.Sessions = nil
+		} else if len(c.Sessions) == remembered {
+			c.Sessions = slices.Delete(c.Sessions, 1, 2)
+		}
+		if len(c.Sessions) > 0 {
+			left = c.Sessions[len(c.Sessions)-1]
+		}
+		c.Sessions = append(c.Sessions, session)
 	})
 	return left, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -60,22 +61,24 @@ func read[T any, D document[T]](path string) (value T, err error) {
 	return value, err
 }
 
-// update changes a document. The caller holds the lock.
+// update changes a document, while holding the lock of its folder.
 func update[T any, D document[T]](s Store, path string, change func(D)) error {
-	value := D(new(T))
-	before, err := load(path, value)
-	if errors.Is(err, errCorrupt) {
-		err = s.backUpDamaged(path)
-	}
-	if err != nil {
-		return err
-	}
-	change(value)
-	after, err := encode(value)
-	if err != nil || bytes.Equal(before, after) {
-		return err
-	}
-	return disk.Replace(path, after, 0o600, false)
+	return s.locked(filepath.Join(filepath.Dir(path), "lock"), func() error {
+		value := D(new(T))
+		before, err := load(path, value)
+		if errors.Is(err, errCorrupt) {
+			err = s.backUpDamaged(path)
+		}
+		if err != nil {
+			return err
+		}
+		change(value)
+		after, err := encode(value)
+		if err != nil || bytes.Equal(before, after) {
+			return err
+		}
+		return disk.Replace(path, after, 0o600, false)
+	})
 }
 
 // encode returns a document as one line.

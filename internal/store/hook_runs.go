@@ -28,9 +28,7 @@ func (s Session) hookRunsPath(agent string) string { return s.Path("hooks-" + ag
 // AddHookRun keeps a run, without its secrets.
 func (s Session) AddHookRun(agent string, run HookRun) error {
 	run.Command, run.Output = redact.Text(run.Command), plain.Clip(redact.Text(run.Output), maxHookOutput)
-	return s.Locked(func() error {
-		return update(s.Store, s.hookRunsPath(agent), func(all *hookRuns) { all.Runs = append(all.Runs, run) })
-	})
+	return update(s.Store, s.hookRunsPath(agent), func(all *hookRuns) { all.Runs = append(all.Runs, run) })
 }
 
 // TakeHookRuns returns the runs that are kept, and forgets them.

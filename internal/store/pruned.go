@@ -75,12 +75,10 @@ func (s Session) Pruned() (Pruned, error) { return read[Pruned](s.Path("pruned.j
 
 // UpdatePruned changes it while holding the session's lock.
 func (s Session) UpdatePruned(change func(*Pruned)) error {
-	return s.Locked(func() error {
-		return update(s.Store, s.Path("pruned.json"), func(p *Pruned) {
-			if p.Calls == nil {
-				p.Calls = prune.Marks{}
-			}
-			change(p)
-		})
+	return update(s.Store, s.Path("pruned.json"), func(p *Pruned) {
+		if p.Calls == nil {
+			p.Calls = prune.Marks{}
+		}
+		change(p)
 	})
 }

@@ -18,11 +18,9 @@ func (s Session) Restoration() Restoration {
 
 // SaveRestoration saves the checkpoint that follows a compaction, unless another process already has.
 func (s Session) SaveRestoration(compaction, text string) error {
-	return s.Locked(func() error {
-		return update(s.Store, s.Path("restoration.json"), func(r *Restoration) {
-			if r.After != compaction || compaction == "" {
-				r.After, r.Text = compaction, text
-			}
-		})
+	return update(s.Store, s.Path("restoration.json"), func(r *Restoration) {
+		if r.After != compaction || compaction == "" {
+			r.After, r.Text = compaction, text
+		}
 	})
 }

@@ -108,5 +108,5 @@ func (s Session) State(agent string) (State, error) { return read[State](s.state
 
 // Update changes the state while holding the session's lock.
 func (s Session) Update(agent string, change func(*State)) error {
-	return s.Locked(func() error { return update(s.Store, s.statePath(agent), change) })
+	return update(s.Store, s.statePath(agent), change)
 }
