@@ -36,9 +36,7 @@ func (s Session) Archive(call, content string, limit int64) error {
 	id := archive.ID(content)
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	if _, err := io.WriteString(writer, content); err != nil {
-		return err
-	}
+	_, _ = io.WriteString(writer, content) // a fault comes up again at Close
 	if err := writer.Close(); err != nil {
 		return err
 	}
@@ -63,7 +61,7 @@ func (s Session) Claim(id, call string) error {
 func (s Session) claim(id, call string) error {
 	calls, _ := os.ReadFile(s.Path("archived", id)) // none yet, or none that can be kept
 	call = strings.ToLower(call)
-	if calls != nil && slices.Contains(strings.Fields(string(calls)), call) {
+	if slices.Contains(strings.Fields(string(calls)), call) {
 		return nil
 	}
 	return writeDurably(s.Path("archived", id), append(calls, call+"\n"...))

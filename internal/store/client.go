@@ -73,10 +73,7 @@ func stampOnce(path string) bool {
 }
 
 // PluginMissing reports whether the hooks have run without the plugin since it was last heard from.
-func (s Store) PluginMissing() bool {
-	_, err := os.Stat(s.missingPluginPath())
-	return err == nil
-}
+func (s Store) PluginMissing() bool { return exists(s.missingPluginPath()) }
 
 // NotePluginPresent undoes [Store.NotePluginMissing].
 func (s Store) NotePluginPresent() { _ = os.Remove(s.missingPluginPath()) } // there is usually none

@@ -32,7 +32,7 @@ func (s Store) Sessions() (sessions []Session) {
 	for _, entry := range entries {
 		// The folder may have held other things before it was ours, and we write nothing without taking the lock.
 		session := s.Session(entry.Name())
-		if _, err := os.Stat(session.Path("lock")); entry.IsDir() && s.Dir != "" && (err == nil || session.HasLog()) {
+		if entry.IsDir() && s.Dir != "" && (exists(session.Path("lock")) || session.HasLog()) {
 			sessions = append(sessions, session)
 		}
 	}
@@ -56,7 +56,7 @@ func (s Store) Collect(grace time.Duration, preview bool) ([]Removal, error) {
 	}
 	if !preview && s.Dir != "" {
 		s.removeLeftovers()
-		if _, err := os.Stat(s.archiveDir()); err == nil {
+		if exists(s.archiveDir()) {
 			errs = append(errs, s.archiveLocked(func() error { s.makeRoom(0); return nil }))
 		}
 	}

@@ -159,7 +159,7 @@ func (s Store) readHistory() (entries []Entry, damaged bool, err error) {
 			entries = append(entries, entry)
 		default:
 			for i, earlier := range slices.Backward(entries) {
-				if earlier.Kind == Compaction && earlier.Session == entry.Session && earlier.Agent == entry.Agent {
+				if earlier.IsCompaction() && earlier.Session == entry.Session && earlier.Agent == entry.Agent {
 					entries[i].amend(entry)
 					break
 				}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -105,10 +104,7 @@ func (s Session) logPath() string {
 }
 
 // HasLog reports whether anything has been logged.
-func (s Session) HasLog() bool {
-	_, err := os.Stat(s.logPath())
-	return err == nil
-}
+func (s Session) HasLog() bool { return exists(s.logPath()) }
 
 // Log reads the session log; a session with none has an empty one.
 func (s Session) Log() (Log, error) {

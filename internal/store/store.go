@@ -92,6 +92,11 @@ func (s Store) locked(path string, do func() error) error {
 	return do()
 }
 
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // backUpDamaged sets a damaged file aside, so that it can be rebuilt and nothing is lost.
 func (s Store) backUpDamaged(path string) error {
 	data, err := os.ReadFile(path)
