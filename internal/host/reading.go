@@ -7,10 +7,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"should-compact/session"
 )
 
 // This file holds what the hosts' readers have in common.
+
+// Decode reads a client's JSON. It accepts half of a surrogate pair, which JavaScript writes when it has cut a text.
+func Decode(data []byte, into any) error {
+	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
+// DecodeAs returns what can be read of a value that may have another shape, as after a model's mistake.
+func DecodeAs[T any](data []byte) (value T) {
+	_ = Decode(data, &value)
+	return value
+}
 
 // IDs keeps identifiers unique in a session whose gateway repeats them.
 type IDs struct{ seen map[uint64]bool }
@@ -34,9 +48,6 @@ func (ids *IDs) Add(id string) bool {
 
 // Has reports whether an identifier has been noted.
 func (ids *IDs) Has(id string) bool { return ids.seen[Hash(id)] }
-
-// Len returns how many have been noted.
-func (ids *IDs) Len() int { return len(ids.seen) }
 
 // Unique returns an identifier as it is the first time, and after that with its line.
 func (ids *IDs) Unique(id string, line int) string {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/session"
 )
@@ -26,7 +27,7 @@ func InScript(script *session.Call, calls []session.Call) []session.Call {
 		if call.Action != session.Read && !call.Changes() {
 			call.Target = knownStart(call.Target, isInCode)
 		}
-		for _, text := range textsIn(decodeAny([]byte(call.Input))) {
+		for _, text := range textsIn(host.DecodeAs[any]([]byte(call.Input))) {
 			if !isInCode(text) {
 				call.Input, call.Tasks, call.AllTasks = "", nil, false
 			}

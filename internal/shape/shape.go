@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/session"
 )
@@ -72,13 +70,7 @@ func objectOf(value any) object {
 	return o
 }
 
-func decodeAny(data []byte) (value any) {
-	// What cannot be read has no shape.
-	_ = json.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	return value
-}
-
-func decode(data []byte) object { return objectOf(decodeAny(data)) }
+func decode(data []byte) object { return objectOf(host.DecodeAs[any](data)) }
 
 func (o object) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return o[name] != nil })
@@ -103,7 +95,7 @@ func (o object) list(names ...string) (items []object, found bool) {
 	for _, name := range names {
 		value := o[name]
 		if text, isText := value.(string); isText {
-			value = decodeAny([]byte(text))
+			value = host.DecodeAs[any]([]byte(text))
 		}
 		switch value := value.(type) {
 		case map[string]any:
@@ -136,5 +128,5 @@ func textsIn(value any) (texts []string) {
 }
 
 func inputTexts(call *session.Call) string {
-	return strings.Join(textsIn(decodeAny([]byte(call.Input))), "\n")
+	return strings.Join(textsIn(host.DecodeAs[any]([]byte(call.Input))), "\n")
 }

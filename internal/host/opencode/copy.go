@@ -64,7 +64,7 @@ func eachLine(path string, visit func(line []byte, place int) bool) error {
 func readCopy(path string, visit func(m message, place int) bool) (skipped int, err error) {
 	err = eachLine(path, func(line []byte, place int) bool {
 		var c copied
-		if decode(line, &c) != nil {
+		if host.Decode(line, &c) != nil {
 			skipped++
 			return true
 		}
@@ -92,7 +92,7 @@ func indexOf(path string) (copyIndex, error) {
 		switch {
 		case !bytes.HasSuffix(line, []byte("}}")):
 			// A line that a full disk cut short does not count, so its message is copied again.
-		case len(id) == 0 && decode(line, &marker) == nil && marker.Message.Kind == undo:
+		case len(id) == 0 && host.Decode(line, &marker) == nil && marker.Message.Kind == undo:
 			index.withdraw(marker.Message.From)
 		default:
 			index.places[string(id)] = place

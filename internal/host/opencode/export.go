@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,7 +54,7 @@ func eachMessage(source io.Reader, visit func(message) bool) (skipped int, err e
 		var raw jsontext.Value
 		var w wire
 		raw, err = decoder.ReadValue()
-		if decode(raw, &w) != nil {
+		if host.Decode(raw, &w) != nil {
 			skipped++
 			continue
 		}
@@ -101,7 +102,7 @@ func findList(decoder *jsontext.Decoder) (undoneFrom string, err error) {
 				MessageID string `json:"messageID"`
 			} `json:"revert"`
 		}
-		if name == "info" && decode(value, &info) == nil {
+		if name == "info" && host.Decode(value, &info) == nil {
 			undoneFrom = info.Revert.MessageID
 		}
 	}

@@ -136,10 +136,6 @@ type part struct {
 	} `json:"state"`
 }
 
-func decode(data []byte, into any) error {
-	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
-
 func (w *wire) asMessage() message {
 	parts := w.Content
 	if w.Info != nil {
@@ -176,7 +172,7 @@ func (w *wire) asMessage() message {
 	switch {
 	case w.Type == compactionKind:
 		m.Auto, m.Settled = w.Reason == "auto", w.Status == "completed"
-		_ = decode(w.Summary, &m.Text) // a compaction counts without its summary too
+		_ = host.Decode(w.Summary, &m.Text) // a compaction counts without its summary too
 	case string(w.Summary) == "true":
 		m.Kind = compactionKind
 	case m.Kind == fromUser && m.Text == "" && m.Files == nil:
@@ -202,10 +198,8 @@ func (p *part) isNarration() bool {
 	type signed struct {
 		Signature string `json:"signature"`
 	}
-	var native signed
-	var byProvider map[string]signed
-	_, _ = decode(p.Native, &native), decode(p.Metadata, &byProvider) // in another shape it stays private
-	for _, metadata := range byProvider {
+	native := host.DecodeAs[signed](p.Native) // in another shape it stays private
+	for _, metadata := range host.DecodeAs[map[string]signed](p.Metadata) {
 		native.Signature = cmp.Or(native.Signature, metadata.Signature)
 	}
 	return host.IsNarration(native.Signature)
@@ -252,7 +246,7 @@ func errorText(raw jsontext.Value) (text string) {
 		Name    string `json:"name"`
 		Message string `json:"message"`
 	}
-	if len(raw) == 0 || decode(raw, &text) == nil || decode(raw, &object) != nil {
+	if len(raw) == 0 || host.Decode(raw, &text) == nil || host.Decode(raw, &object) != nil {
 		return text
 	}
 	return strings.TrimSuffix(cmp.Or(object.Name, object.Type)+": "+object.Message, ": ")
@@ -262,7 +256,7 @@ func errorText(raw jsontext.Value) (text string) {
 // messages. raw is the tool's part as it will be stored.
 func finish(messages []message, raw []byte) (session.Call, error) {
 	var p part
-	if err := decode(raw, &p); err != nil {
+	if err := host.Decode(raw, &p); err != nil {
 		return session.Call{}, err
 	}
 	finished := p.asTool()

@@ -91,7 +91,7 @@ func (r *stepReader) reply(m message, step session.Step) (steps []session.Step) 
 		if children > 0 {
 			call.Parent, children = batch, children-1
 		} else if tool.Name == "batch" {
-			batch, children = call.ID, len(parametersOf(tool).ToolCalls)
+			batch, children = call.ID, len(host.DecodeAs[parameters](tool.Input).ToolCalls)
 		}
 		inner := r.recognise(&call, tool)
 		step.Calls = append(append(step.Calls, call), inner...)

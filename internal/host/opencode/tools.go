@@ -40,17 +40,12 @@ type parameters struct {
 	} `json:"questions"`
 }
 
-func parametersOf(tool toolUse) (p parameters) {
-	_ = decode(tool.Input, &p) // a model's mistake leaves the call without a target
-	return p
-}
-
 // callOf describes a tool's use in no host's terms.
 func callOf(tool toolUse) session.Call {
 	call := session.Call{ID: tool.ID, Tool: tool.Name, Input: string(tool.Input), Output: tool.Output,
 		Media: tool.Media, Saved: tool.Saved}
 	call.Outcome, call.Said = outcomeOf(tool)
-	p := parametersOf(tool)
+	p := host.DecodeAs[parameters](tool.Input)
 	file := cmp.Or(p.FilePath, p.Path)
 	switch tool.Name {
 	case "read":
@@ -137,7 +132,7 @@ func outcomeOf(tool toolUse) (outcome session.Outcome, said string) {
 
 // addContents fills in the text that a call read, wrote or loaded.
 func addContents(call *session.Call, tool toolUse, step *session.Step) {
-	switch p := parametersOf(tool); {
+	switch p := host.DecodeAs[parameters](tool.Input); {
 	case call.Outcome != session.Done: // it has none
 	case call.Action == session.Read:
 		call.Content, call.FirstLine = host.NumberedLines(tool.Output)

@@ -3,6 +3,7 @@ package pi
 import (
 	"bytes"
 
+	"should-compact/internal/host"
 	"should-compact/internal/install"
 )
 
@@ -34,7 +35,7 @@ func contextEditsIn(line []byte, index int) []contextEdit {
 			Masks []contextEdit `json:"masks"`
 		} `json:"data"`
 	}
-	_ = decode(line, &record) // one that cannot be read takes its entry out
+	_ = host.Decode(line, &record) // one that cannot be read takes its entry out
 	var edits []contextEdit
 	if record.Type == "context_edit" {
 		edits = []contextEdit{record.contextEdit}

@@ -119,8 +119,3 @@ func (c content) text() (text string, images int) {
 	}
 	return strings.Join(texts, "\n"), images
 }
-
-// decode accepts half of a surrogate pair, which JavaScript writes when it has cut a text.
-func decode(data []byte, into any) error {
-	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}

@@ -19,7 +19,7 @@ func (Host) Excerpt(path string, want host.Excerpt) (name string, excerpt []byte
 	readErr := eachLine(path, func(line []byte) bool {
 		number++
 		var members map[string]any
-		if number > 1 && number < want.Lines.First || decode(line, &members) != nil {
+		if number > 1 && number < want.Lines.First || host.Decode(line, &members) != nil {
 			return number < want.Lines.Last
 		}
 		message, _ := members["message"].(map[string]any)

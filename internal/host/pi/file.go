@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 )
 
@@ -47,7 +48,7 @@ func eachLine(path string, visit func(line []byte) bool) error {
 // headerOf returns the first line of a file, if it is a session of pi's.
 func headerOf(path string) (first header, found bool) {
 	_ = eachLine(path, func(line []byte) bool { // what cannot be read is not one
-		found = decode(line, &first) == nil && first.Type == "session" && first.ID != ""
+		found = host.Decode(line, &first) == nil && first.Type == "session" && first.ID != ""
 		return false
 	})
 	return first, found

@@ -59,7 +59,7 @@ func (a *assembler) rewindTo(line int) {
 
 func (a *assembler) add(data []byte, line int) {
 	var e entry
-	if decode(data, &e) != nil {
+	if host.Decode(data, &e) != nil {
 		a.damaged++
 		return
 	}

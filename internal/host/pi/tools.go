@@ -24,15 +24,10 @@ type arguments struct {
 	Content string  `json:"content"`
 }
 
-func argumentsOf(input string) (args arguments) {
-	_ = decode([]byte(input), &args) // a model's mistake leaves the call without a target
-	return args
-}
-
 // callOf describes a tool's use in no host's terms. dir is the working folder.
 func callOf(b block, dir string) session.Call {
 	call := session.Call{ID: b.ID, Tool: b.Name, Input: string(b.Arguments)}
-	args := argumentsOf(call.Input)
+	args := host.DecodeAs[arguments](b.Arguments)
 	switch b.Name {
 	case "read":
 		call.Action, call.Target = session.Read, resolve(args.Path, dir)
@@ -75,7 +70,7 @@ func finish(call *session.Call, result message) (images int) {
 	var details struct {
 		FullOutputPath string `json:"fullOutputPath"`
 	}
-	call.Saved = decode(result.Details, &details) == nil && details.FullOutputPath != ""
+	call.Saved = host.Decode(result.Details, &details) == nil && details.FullOutputPath != ""
 	switch {
 	case !result.IsError:
 		call.Outcome = session.Done
@@ -101,7 +96,7 @@ func shownText(output string) string {
 
 // addContents fills in the text that a call read or wrote.
 func addContents(call *session.Call, step *session.Step) {
-	switch args := argumentsOf(call.Input); {
+	switch args := host.DecodeAs[arguments]([]byte(call.Input)); {
 	case call.Outcome != session.Done, call.Media: // it has none
 	case call.Action == session.Read && path.Base(call.Target) == "SKILL.md": // a model loads a skill by reading it
 		name := path.Base(path.Dir(call.Target))
@@ -149,7 +144,7 @@ func (Host) ReadOutput(sent []byte) (session.Call, error) {
 		message
 		Input jsontext.Value `json:"input"`
 	}
-	if err := decode(sent, &event); err != nil {
+	if err := host.Decode(sent, &event); err != nil {
 		return session.Call{}, err
 	}
 	call := callOf(block{ID: event.ToolCallID, Name: event.ToolName, Arguments: event.Input}, "")
