@@ -2,7 +2,10 @@ package host
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"hash/fnv"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +27,14 @@ func Decode(data []byte, into any) error {
 func DecodeAs[T any](data []byte) (value T) {
 	_ = Decode(data, &value)
 	return value
+}
+
+// ReadError says that a file, which its client calls by a noun, cannot be read. It names the file only once.
+func ReadError(noun, path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return fmt.Errorf("cannot read the %s %s: %w", noun, path, err)
 }
 
 // IDs keeps identifiers unique in a session whose gateway repeats them.

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,15 +38,15 @@ func openTranscript(path string) (*transcriptFile, error) {
 	// Opening a named pipe would wait for a writer, so look first.
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, transcriptError(path, err)
+		return nil, host.ReadError("transcript", path, err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, transcriptError(path, errors.New("it is not a regular file"))
+		return nil, host.ReadError("transcript", path, errors.New("it is not a regular file"))
 	}
 	file := &transcriptFile{size: info.Size()}
 	file.File, err = os.Open(path)
 	if err != nil {
-		return nil, transcriptError(path, err)
+		return nil, host.ReadError("transcript", path, err)
 	}
 	if _, err := file.ReadAt(file.magic[:], 0); err == nil {
 		file.encoded = file.gzipped() || plain.IsUTF16(file.magic[:])
@@ -58,13 +56,8 @@ func openTranscript(path string) (*transcriptFile, error) {
 
 func (f *transcriptFile) gzipped() bool { return f.magic == [2]byte{0x1f, 0x8b} }
 
-func (f *transcriptFile) describe(err error) error { return transcriptError(f.Name(), err) }
-
-func transcriptError(path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return fmt.Errorf("cannot read the transcript %s: %w", path, err)
+func (f *transcriptFile) describe(err error) error {
+	return host.ReadError("transcript", f.Name(), err)
 }
 
 // isSubagentFile reports whether the file's side-chain records are its own conversation.

@@ -2,9 +2,6 @@ package pi
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
 	"strings"
 
 	"should-compact/internal/disk"
@@ -23,7 +20,7 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 		return !options.OnlyStart || len(links.parents) < startLines
 	})
 	if err != nil {
-		return nil, readError(path, err)
+		return nil, host.ReadError("session", path, err)
 	}
 	first, _ := headerOf(path)
 	branch, index, previous := links.branch(options.Leaf), 0, none
@@ -52,18 +49,11 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 		return !standing.stopped
 	})
 	if err != nil {
-		return nil, readError(path, err)
+		return nil, host.ReadError("session", path, err)
 	}
 	left.end()
 	standing.end()
 	return standing.gaps(), nil
-}
-
-func readError(path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	return fmt.Errorf("cannot read the session %s: %w", path, err)
 }
 
 // ReadTail implements [host.Locator]. It reads more and more of the file's end, until that holds the tail.
@@ -74,7 +64,7 @@ func (h Host) ReadTail(path string, options host.ReadOptions, numbered bool) (ta
 	for within := int64(firstTry); within < size && seekable && !numbered; within *= 4 {
 		lines, err := lastLines(path, size, within)
 		if err != nil {
-			return tail, readError(path, err)
+			return tail, host.ReadError("session", path, err)
 		}
 		first, _ := headerOf(path)
 		if found, complete := tailIn(lines, first.Cwd, options); complete {
