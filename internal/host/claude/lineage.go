@@ -49,6 +49,9 @@ func (l *lineage) add(r *record) (copied bool, rewinds int) {
 	if !l.records.Add(r.uuid) || r.kind == "assistant" && l.records.Has(r.copyOf) {
 		return true, 0
 	}
+	if l.anchors == nil {
+		l.anchors, l.branched = map[uint64]uint64{}, map[uint64]bool{}
+	}
 	anchor := l.anchorOf(cmp.Or(r.logicalParent, r.parent))
 	l.linked = l.linked || r.parent != ""
 	if r.isSpoken() && !r.meta {
@@ -65,9 +68,6 @@ func (l *lineage) add(r *record) (copied bool, rewinds int) {
 			l.addBranch(anchor, r.line)
 		}
 	case r.kind != "user" && r.kind != "assistant":
-		if l.anchors == nil {
-			l.anchors = map[uint64]uint64{}
-		}
 		l.anchors[host.Hash(r.uuid)] = anchor
 	case r.isSpoken() && !r.summary && (r.parent != "" || r.root):
 		return false, l.branchOff(r, anchor)
@@ -98,10 +98,7 @@ func (l *lineage) restart() (rewinds int) {
 
 func (l *lineage) anchorOf(uuid string) uint64 {
 	hash := host.Hash(uuid)
-	if anchor, found := l.anchors[hash]; found {
-		return anchor
-	}
-	return hash
+	return cmp.Or(l.anchors[hash], hash)
 }
 
 func (l *lineage) branchOff(r *record, anchor uint64) (rewinds int) {
@@ -119,9 +116,6 @@ func (l *lineage) branchOff(r *record, anchor uint64) (rewinds int) {
 }
 
 func (l *lineage) addBranch(anchor uint64, line int) {
-	if l.branched == nil {
-		l.branched = map[uint64]bool{}
-	}
 	l.branched[anchor] = true
 	l.branches = append(l.branches, branch{anchor, line})
 }

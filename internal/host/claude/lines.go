@@ -54,16 +54,12 @@ func (c *census) read(line []byte, r *record, parse func([]byte, *record) bool) 
 		r.kind = restartMark
 		return true
 	}
-	if queueOperation(line, r) {
-		c.parsed++
-		c.native = c.native || isBookkeeping(line)
-		return true
-	}
+	queued := queueOperation(line, r)
 	// A record of no interest need not be parsed, unless it is torn and another follows on its line.
-	if irrelevant(line) && !bytes.Contains(line[1:], []byte(`{"parentUuid":`)) {
+	if queued || irrelevant(line) && !bytes.Contains(line[1:], []byte(`{"parentUuid":`)) {
 		c.parsed++
 		c.native = c.native || isBookkeeping(line)
-		return false
+		return queued
 	}
 	place := *r
 	if parse(line, r) {

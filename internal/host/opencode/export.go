@@ -26,16 +26,12 @@ func readExport(path string, visit func(m message, place int) bool) (skipped int
 		return 0, err
 	}
 	defer file.Close()
-	place := 0
-	return eachMessage(transform.NewReader(file, plain.Decoder()), func(m message) bool {
-		place++
-		return visit(m, place)
-	})
+	return eachMessage(transform.NewReader(file, plain.Decoder()), visit)
 }
 
 // parseMessages reads the messages that a plugin has sent.
 func parseMessages(data []byte) (messages []message, err error) {
-	_, err = eachMessage(bytes.NewReader(data), func(m message) bool {
+	_, err = eachMessage(bytes.NewReader(data), func(m message, _ int) bool {
 		messages = append(messages, m)
 		return true
 	})
@@ -44,12 +40,12 @@ func parseMessages(data []byte) (messages []message, err error) {
 
 // eachMessage reads a list of messages, or an export that holds the list, one
 // message at a time. It returns how many could not be read.
-func eachMessage(source io.Reader, visit func(message) bool) (skipped int, err error) {
+func eachMessage(source io.Reader, visit func(m message, place int) bool) (skipped int, err error) {
 	limited := &io.LimitedReader{R: source, N: maxMessage}
 	decoder := jsontext.NewDecoder(limited, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	undoneFrom, err := findList(decoder)
 	var request message // version 1 stores a compaction as a request and then a summary
-	for wanted := true; err == nil && wanted && decoder.PeekKind() != ']'; {
+	for place, wanted := 0, true; err == nil && wanted && decoder.PeekKind() != ']'; {
 		limited.N = maxMessage
 		var raw jsontext.Value
 		var w wire
@@ -66,9 +62,10 @@ func eachMessage(source io.Reader, visit func(message) bool) (skipped int, err e
 		case m.Kind == compactionKind && (!m.Settled || m.Error != ""), m.Kind == "", m.ID == "": // never took effect
 		case m.Kind == compactionKind && w.Info != nil:
 			m.Auto, m.Created = request.Auto, cmp.Or(request.Created, m.Created)
-			wanted = visit(m)
+			fallthrough
 		default:
-			wanted = visit(m)
+			place++
+			wanted = visit(m, place)
 		}
 	}
 	if err != nil && limited.N <= 0 {
