@@ -86,8 +86,8 @@ func readPrompt(text string) wording {
 	lower, w := ends(text), wording{asks: asks(text)}
 	for _, book := range booksFor(lower) {
 		w.complains = w.complains || complains(lower, book)
-		w.objects = w.objects || opens(lower, book.objections)
-		w.assents = w.assents || opens(lower, book.assents)
+		w.objects = w.objects || plain.StartsWith(lower, book.objections...)
+		w.assents = w.assents || plain.StartsWith(lower, book.assents...)
 	}
 	return w
 }
@@ -104,14 +104,10 @@ func complains(lower string, book *phrasebook) bool {
 	return false
 }
 
-func opens(lower string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.HasPrefix(lower, phrase) })
-}
-
 func opensASentence(lower string, phrases []string) bool {
 	endsASentence := func(r rune) bool { return strings.ContainsRune(".!;\n—*", r) }
 	for sentence := range strings.FieldsFuncSeq(lower, endsASentence) {
-		if opens(strings.TrimSpace(sentence), phrases) {
+		if plain.StartsWith(strings.TrimSpace(sentence), phrases...) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ package plain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -150,6 +151,11 @@ func Words(name string) []string {
 		}
 	}
 	return strings.Fields(spaced.String())
+}
+
+// StartsWith reports whether a text starts with any of some prefixes.
+func StartsWith(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // Base returns the last element of a path written for any operating system.

@@ -237,8 +237,7 @@ func isCheckFlag(arg string) bool {
 }
 
 func isInPlaceFlag(arg string) bool {
-	return strings.HasPrefix(arg, "-i") || strings.HasPrefix(arg, "-pi") || arg == "-0pi" || arg == "-Ei" ||
-		arg == "--in-place"
+	return plain.StartsWith(arg, "-i", "-pi") || arg == "-0pi" || arg == "-Ei" || arg == "--in-place"
 }
 
 // rewriteOf says which commits a git command replaces. Moving back to HEAD, or unstaging a file, replaces none.

@@ -209,8 +209,7 @@ func isDiagnostic(line string) bool {
 	place, message, found := strings.Cut(strings.TrimPrefix(line, "vet: "), " ")
 	place, colon := strings.CutSuffix(place, ":")
 	found = found && (colon || strings.HasPrefix(message, "error"))
-	if !found || strings.Count(place, ":") < 2 ||
-		strings.HasPrefix(message, "warning") || strings.HasPrefix(message, "note") {
+	if !found || strings.Count(place, ":") < 2 || plain.StartsWith(message, "warning", "note") {
 		return false
 	}
 	file := strings.TrimRight(place, "0123456789:")

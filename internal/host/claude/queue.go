@@ -3,7 +3,8 @@ package claude
 import (
 	"bytes"
 	"slices"
-	"strings"
+
+	"should-compact/internal/plain"
 )
 
 // What is sent during a turn waits in a queue. Later clients record an attachment when they
@@ -75,11 +76,10 @@ func (a *assembler) takeFromQueue(sorts ...func([]block) bool) []block {
 
 func isTyped(message []block) bool    { return !isJobStart(message) && !isNotice(message) }
 func isJobStart(message []block) bool { return startsWith(message, `{"task_id":`) }
-
 func isNotice(message []block) bool {
-	return startsWith(message, "<task-notification>") || startsWith(message, "<agent-notification>")
+	return startsWith(message, "<task-notification>", "<agent-notification>")
 }
 
-func startsWith(message []block, prefix string) bool {
-	return len(message) > 0 && strings.HasPrefix(message[0].text, prefix)
+func startsWith(message []block, prefixes ...string) bool {
+	return len(message) > 0 && plain.StartsWith(message[0].text, prefixes...)
 }

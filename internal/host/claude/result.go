@@ -98,9 +98,7 @@ func outcomeOf(call *session.Call, r result) (outcome session.Outcome, said stri
 		return session.Done, ""
 	}
 	text := strings.TrimPrefix(r.text, "<tool_use_error>")
-	starts := func(leads ...string) bool {
-		return slices.ContainsFunc(leads, func(lead string) bool { return strings.HasPrefix(text, lead) })
-	}
+	starts := func(leads ...string) bool { return plain.StartsWith(text, leads...) }
 	const interrupted = "[Request interrupted by user"
 	switch {
 	case r.denial == "user-rejected", r.denial == "" && starts(refusal) && wordsItsOwnErrors(call):
@@ -123,7 +121,7 @@ func outcomeOf(call *session.Call, r result) (outcome session.Outcome, said stri
 // wordsItsOwnErrors reports whether the start of a call's error is always the client's. Older clients
 // do not mark a denial, and a server, a web page or a subagent can return any text at all.
 func wordsItsOwnErrors(call *session.Call) bool {
-	return !strings.HasPrefix(call.Tool, "mcp__") && !strings.HasPrefix(call.Tool, "Web") &&
+	return !plain.StartsWith(call.Tool, "mcp__", "Web") &&
 		call.Action != session.Delegate && call.Action != session.Collect
 }
 
@@ -133,8 +131,7 @@ func bareDenial(call *session.Call, r result) bool {
 	return strings.HasPrefix(r.version, "2.0.") && older(r.version, "2.0.37") &&
 		(call.Action == session.Shell || call.Changes()) &&
 		strings.Contains(r.text, " ") && !strings.ContainsAny(r.text, "\n:<") &&
-		!strings.HasPrefix(r.text, "Exit code") &&
-		!strings.HasPrefix(r.text, "Command ") && !shell.IsFailure(r.text)
+		!plain.StartsWith(r.text, "Exit code", "Command ") && !shell.IsFailure(r.text)
 }
 
 func statedReason(call *session.Call, text string) string {

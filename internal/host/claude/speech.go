@@ -59,7 +59,7 @@ func classify(blocks []block, by author) speech {
 	if isRelayed(text) && by != human {
 		return relayed(text)
 	}
-	if isUsersShell(text) {
+	if plain.StartsWith(text, "<bash-input>", "<bash-stdout>") {
 		return speech{reports: []session.Attachment{{Kind: session.Report, Name: "the user's shell", Text: text}}}
 	}
 	s := classifyText(text)
@@ -67,10 +67,6 @@ func classify(blocks []block, by author) speech {
 		s.kind = session.Directive
 	}
 	return s
-}
-
-func isUsersShell(text string) bool {
-	return strings.HasPrefix(text, "<bash-input>") || strings.HasPrefix(text, "<bash-stdout>")
 }
 
 // relayedElements returns the elements in which the client passes on the words of others, if a message starts

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"should-compact/internal/host"
+	"should-compact/internal/plain"
 	"should-compact/internal/tokens"
 	"should-compact/session"
 )
@@ -56,8 +57,8 @@ func (a *assembler) unspoken(r *record, blocks []block) {
 	// Only a message that starts a turn says how it was sent.
 	startsTurn := r.origin != "" || r.source != "" || r.permissionMode != "" || r.scheduled
 	switch skill := a.skillCalledFor(r); {
-	case a.isHandedBack(r), strings.HasPrefix(text, "<local-command-"), strings.HasPrefix(text, "Caveat: "),
-		text == "Continue from where you left off.", strings.HasPrefix(text, "[Image: original "):
+	case a.isHandedBack(r), plain.StartsWith(text, "<local-command-", "Caveat: ", "[Image: original "),
+		text == "Continue from where you left off.":
 		// It says nothing about the work.
 	case strings.HasPrefix(withoutReminderTags(text), host.EarlierStart):
 		a.begin(r, session.Notice) // it can be the first thing in a session

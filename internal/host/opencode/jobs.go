@@ -27,10 +27,8 @@ func startedJob(call *session.Call) session.Job {
 
 // jobState returns the state in the element that a job's report starts with, or "" for any other text.
 func jobState(text string) string {
-	for _, opening := range [...]string{`<shell id="`, `<subagent sessionID="`, `<task id="`} {
-		if strings.HasPrefix(text, opening) {
-			return plain.Between(text, ` state="`, `"`)
-		}
+	if plain.StartsWith(text, `<shell id="`, `<subagent sessionID="`, `<task id="`) {
+		return plain.Between(text, ` state="`, `"`)
 	}
 	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"should-compact/internal/host"
+	"should-compact/internal/plain"
 	"should-compact/internal/shape"
 	"should-compact/session"
 )
@@ -56,10 +57,9 @@ func (r *stepReader) of(m message, place int) []session.Step {
 // isFromPlugin reports whether a prompt is marked as a plugin's. The host stores those as it does the user's.
 func isFromPlugin(prompt string) bool {
 	prompt = strings.TrimSpace(prompt)
-	starts := func(lead string) bool { return strings.HasPrefix(prompt, lead) }
 	lastLine := prompt[strings.LastIndexByte(prompt, '\n')+1:]
-	isReminder := starts("<"+host.ReminderTag+">") && host.WithoutReminder("\n"+prompt) == ""
-	return isReminder || starts("[SYSTEM DIRECTIVE") || starts("[SYSTEM REMINDER") || starts("[BACKGROUND TASK") ||
+	isReminder := strings.HasPrefix(prompt, "<"+host.ReminderTag+">") && host.WithoutReminder("\n"+prompt) == ""
+	return isReminder || plain.StartsWith(prompt, "[SYSTEM DIRECTIVE", "[SYSTEM REMINDER", "[BACKGROUND TASK") ||
 		strings.HasPrefix(lastLine, "<!--") && strings.Contains(lastLine, "_INTERNAL_")
 }
 
