@@ -10,8 +10,7 @@ import (
 // addCommand classifies one simple command, adds it to the script and returns its kind.
 func (s *script) addCommand(words []string, depth int) Kind {
 	kind := s.classify(words, depth)
-	onlyLists := func(word string) bool { return slices.Contains(listingFlags, word) }
-	if kind == Test && slices.ContainsFunc(words, onlyLists) {
+	if kind == Test && hasAny(words, listingFlags...) {
 		kind = Run
 	}
 	s.kind |= kind
@@ -36,7 +35,7 @@ func (s *script) classify(words []string, depth int) Kind {
 		return 0
 	case slices.Contains(silent, name):
 		return 0
-	case slices.Contains(args, "--help"), slices.Contains(args, "--version"), slices.Contains(args, "--dry-run"):
+	case hasAny(args, "--help", "--version", "--dry-run"):
 		return Look
 	case name == "git":
 		return classifyGit(args)
@@ -56,7 +55,7 @@ func (s *script) classify(words []string, depth int) Kind {
 	}
 	operands := operandsOf(args)
 	if kind, found := lookUp(name, args, operands); found {
-		if kind == Format && slices.ContainsFunc(args, isCheckFlag) {
+		if kind == Format && hasAny(args, checkFlags...) {
 			return Lint
 		}
 		return kind
@@ -128,6 +127,11 @@ func classifyGit(args []string) Kind {
 		return Run
 	}
 	return Tidy
+}
+
+// hasAny reports whether a command has one of some words.
+func hasAny(command []string, wanted ...string) bool {
+	return slices.ContainsFunc(command, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 func hasExtension(path string) bool {
@@ -231,11 +235,6 @@ func isInlineFlag(arg string) bool {
 	return slices.Contains([]string{"-c", "-lc", "-ic", "-ec", "-command", "/c"}, strings.ToLower(arg))
 }
 
-// isCheckFlag matches the flags that make a formatter report and not rewrite.
-func isCheckFlag(arg string) bool {
-	return slices.Contains([]string{"--check", "--check-only", "--verify-no-changes", "--lint"}, arg)
-}
-
 func isInPlaceFlag(arg string) bool {
 	return plain.StartsWith(arg, "-i", "-pi") || arg == "-0pi" || arg == "-Ei" || arg == "--in-place"
 }
@@ -243,18 +242,15 @@ func isInPlaceFlag(arg string) bool {
 // rewriteOf says which commits a git command replaces. Moving back to HEAD, or unstaging a file, replaces none.
 func rewriteOf(args []string) Rewrite {
 	operands := operandsOf(args)
-	has := func(flags ...string) bool {
-		return slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(args, flag) })
-	}
 	switch {
-	case len(operands) == 0, has("--abort", "--help"):
+	case len(operands) == 0, hasAny(args, "--abort", "--help"):
 		return Nothing
-	case operands[0] == "commit" && has("--amend"):
+	case operands[0] == "commit" && hasAny(args, "--amend"):
 		return LastCommit
-	case operands[0] == "rebase", strings.HasPrefix(operands[0], "filter-"), operands[0] == "pull" && has("--rebase"):
+	case operands[0] == "rebase", strings.HasPrefix(operands[0], "filter-"), operands[0] == "pull" && hasAny(args, "--rebase"):
 		return History
 	case operands[0] == "reset" && len(operands) > 1 && operands[1] != "HEAD" &&
-		(has("--hard", "--soft", "--mixed", "--keep") || strings.HasPrefix(operands[1], "HEAD")):
+		(hasAny(args, "--hard", "--soft", "--mixed", "--keep") || strings.HasPrefix(operands[1], "HEAD")):
 		return History
 	}
 	return Nothing
@@ -264,7 +260,7 @@ func rewriteOf(args []string) Rewrite {
 func replacesFiles(args []string) bool {
 	operands := operandsOf(args)
 	verbs := []string{"checkout", "switch", "merge", "rebase", "pull", "stash", "cherry-pick", "apply", "am", "bisect"}
-	startsBranch := slices.Contains(args, "-b") || slices.Contains(args, "-c")
+	startsBranch := hasAny(args, "-b", "-c")
 	return len(operands) > 0 && slices.Contains(verbs, operands[0]) && (!startsBranch || len(operands) > 2)
 }
 

@@ -116,16 +116,15 @@ func actsOutward(command []string) bool {
 		return false
 	}
 	name, args := program(command[0]), command[1:]
-	sends := func(arg string) bool { return slices.Contains(sendingFlags, arg) }
 	switch {
 	case name == "curl":
-		return slices.ContainsFunc(args, sends)
-	case !slices.Contains(remotePrograms, name), slices.Contains(args, "--dry-run"), slices.Contains(args, "--help"):
+		return hasAny(args, sendingFlags...)
+	case !slices.Contains(remotePrograms, name), hasAny(args, "--dry-run", "--help"):
 		return false
 	case slices.Contains(args, "graphql"):
 		return slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "mutation") })
 	case slices.Contains(args, "api"):
-		return !slices.Contains(args, "GET") && (slices.Contains(args, "-f") || slices.ContainsFunc(args, sends))
+		return !slices.Contains(args, "GET") && (slices.Contains(args, "-f") || hasAny(args, sendingFlags...))
 	}
 	operands := operandsOf(args)
 	return slices.ContainsFunc(operands[:min(len(operands), 3)], func(operand string) bool {

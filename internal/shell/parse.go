@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"should-compact/internal/plain"
 )
 
 const (
@@ -58,12 +56,6 @@ type script struct {
 
 // parsers keeps the buffers of parsers that are not in use.
 var parsers sync.Pool
-
-func parse(line string) script {
-	var s script
-	s.addLine(plain.Head(line, maxLine), 0)
-	return s
-}
 
 func (s *script) addLine(line string, depth int) {
 	parser, _ := parsers.Get().(*syntax.Parser)
@@ -270,11 +262,7 @@ func withoutHereDocuments(line string) string {
 
 // writesFiles reports whether a script fed to an interpreter saves a file.
 func writesFiles(source string) bool {
-	for _, call := range [...]string{".write_text(", ".writelines(", "writeFileSync(", "File.write(", `, "w")`,
-		`, 'w')`, `,"w")`, `,'w')`, `,'w',`, `, 'w',`, `, "w",`} {
-		if strings.Contains(source, call) {
-			return true
-		}
-	}
-	return false
+	calls := words{".write_text(", ".writelines(", "writeFileSync(", "File.write(", `, "w")`,
+		`, 'w')`, `,"w")`, `,'w')`, `,'w',`, `, 'w',`, `, "w",`}
+	return slices.ContainsFunc(calls, func(call string) bool { return strings.Contains(source, call) })
 }

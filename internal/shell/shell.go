@@ -76,7 +76,8 @@ const (
 // Read works out the effect of a finished command line. failed is the host's
 // report of a non-zero exit code, which a pipe or a semicolon often hides.
 func Read(line, output string, failed bool) Effect {
-	script := parse(line)
+	var script script
+	script.addLine(plain.Head(line, maxLine), 0)
 	effect := Effect{Tried: script.kind, Files: script.files, WholeSuite: script.wholeSuite, Rewrites: script.rewrites}
 	effect.Checks, effect.Outward = script.checkNames(), script.outward
 	effect.Shown, effect.ChangesTree = script.shown, script.changesTree || script.kind&(Discard|Format) != 0

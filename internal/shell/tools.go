@@ -140,6 +140,8 @@ var (
 	}
 	// listingFlags make a runner name or compile its tests, and run none.
 	listingFlags = words{"--collect-only", "--co", "--listTests", "--list", "-list", "--list-tests", "--no-run"}
+	// checkFlags make a formatter report and not rewrite.
+	checkFlags = words{"--check", "--check-only", "--verify-no-changes", "--lint"}
 	// handlers take the names of files or programs, and run none of them.
 	handlers = words{
 		"rm", "rmdir", "unlink", "trash", "mv", "cp", "ln", "touch", "chmod", "chown", "tar", "zip", "unzip", "rsync",
