@@ -1,6 +1,7 @@
 package signals
 
 import (
+	"slices"
 	"strings"
 
 	"should-compact/internal/plain"
@@ -86,12 +87,8 @@ func describe(call *session.Call) string {
 
 // isProse reports whether a path holds documentation or notes, which no test covers.
 func isProse(path string) bool {
-	dot := strings.LastIndexByte(path, '.')
-	switch strings.ToLower(path[dot+1:]) {
-	case "md", "mdx", "txt", "rst", "adoc":
-		return true
-	}
-	return false
+	extension := strings.ToLower(path[strings.LastIndexByte(path, '.')+1:])
+	return slices.Contains([]string{"md", "mdx", "txt", "rst", "adoc"}, extension)
 }
 
 // isPlan reports whether a path names a plan or a design kept in the project.

@@ -35,12 +35,7 @@ const searchedBytes, opening = 400, 160
 // that has none, and discards no change, is never an [Abandoned] seam.
 func SpeaksOfGivingUp(reply string) bool {
 	lower := ends(reply)
-	for _, book := range booksFor(lower) {
-		if mentions(lower, book.dropping) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(booksFor(lower), func(book *phrasebook) bool { return mentions(lower, book.dropping) })
 }
 
 // Explains reports whether a reply has a phrase that gives a reason, names a fault's cause or drops an approach.

@@ -35,18 +35,13 @@ func (cs *checks) add(call *entry, effect shell.Effect, dir string) {
 		// A move to the folder that the agent is in changes nothing.
 		latest.names = append(latest.names, strings.TrimSuffix(name, shell.InFolder+dir))
 	}
-	wasRunAgain := func(earlier string) bool {
-		return slices.ContainsFunc(latest.names, func(name string) bool {
-			return name == earlier || !latest.broke && !latest.unconfirmed && shell.Covers(name, earlier)
-		})
-	}
-	isRepeated := func(earlier string) bool { return slices.Contains(latest.names, earlier) }
+	passed := !latest.broke && !latest.unconfirmed
 	for i, c := range *cs {
-		if c.broke {
-			(*cs)[i].names = slices.DeleteFunc(c.names, wasRunAgain)
-		} else {
-			(*cs)[i].names = slices.DeleteFunc(c.names, isRepeated)
-		}
+		(*cs)[i].names = slices.DeleteFunc(c.names, func(earlier string) bool {
+			return slices.ContainsFunc(latest.names, func(name string) bool {
+				return name == earlier || c.broke && passed && shell.Covers(name, earlier)
+			})
+		})
 	}
 	*cs = slices.DeleteFunc(*cs, func(c check) bool { return len(c.names) == 0 })
 	if len(*cs) == maxChecks { // a failure goes only if there is no pass to drop

@@ -62,10 +62,6 @@ type fileRead struct {
 	line        int
 }
 
-func itemFor(call *session.Call, text string) Item {
-	return Item{Text: text, Line: call.Line, Source: call.ID}
-}
-
 func (s *state) addStep(step *session.Step) {
 	s.dir = cmp.Or(step.Dir, s.dir)
 	if step.Branch != "" && step.Branch != "HEAD" && step.Branch != s.reportedBranch {
@@ -135,7 +131,7 @@ func (s *state) addCall(call *session.Call, effect shell.Effect, c *callSummary)
 	case session.EnterPlan, session.OfferPlan:
 		s.planning = call.Action == session.EnterPlan
 	case session.DraftPlan:
-		s.planFile = itemFor(call, call.Target)
+		s.planFile = Item{Text: call.Target, Line: call.Line}
 	}
 }
 
@@ -189,7 +185,7 @@ func (s *state) addCommit(call *session.Call, effect shell.Effect) {
 	}
 	// A commit whose hash was not shown identifies nothing.
 	if line := cmp.Or(effect.Commit, loggedCommit(call.Output)); line != "" {
-		s.commits = appendCapped(s.commits, itemFor(call, stored.line(line, 130)), maxItems)
+		s.commits = appendCapped(s.commits, Item{Text: stored.line(line, 130), Line: call.Line, Source: call.ID}, maxItems)
 	}
 }
 

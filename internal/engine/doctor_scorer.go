@@ -42,7 +42,7 @@ func (p Project) tryScorerCommand(report *install.Report) {
 		{Kind: session.Prompt, Line: 1, Text: "Which file holds the prices?"},
 		{Kind: session.Reply, Line: 2, Text: "price.go does.", Tokens: 140_000},
 	}}
-	ours := seam.Assess(seam.MomentOf(new(signals.Reader).Read(tail), tail, seam.Limits{Source: seam.Unknown}))
+	ours := seam.Assess(seam.MomentOf(signals.Read(tail), tail, seam.Limits{Source: seam.Unknown}))
 	question := scorer.NewQuestion(map[string]string{"event": "doctor"}, tail, "", ours)
 	began := p.Process.Now()
 	opinion := scorer.Consult(p.Settings.Scorer, p.scorerTime(false), question)
