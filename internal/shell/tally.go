@@ -31,8 +31,6 @@ func tally(line string) (meaning, bool) {
 		return 0, false
 	}
 	words := make([]string, 0, 16)
-	bad := false
-	good := false
 	for word := range strings.FieldsFuncSeq(line, separatesCounts) {
 		word = strings.Trim(strings.ToLower(word), "(.-")
 		if !strings.HasSuffix(word, "(s)") {
@@ -44,6 +42,7 @@ func tally(line string) (meaning, bool) {
 		}
 		words = append(words, word)
 	}
+	good := false
 	for i, word := range words {
 		isBad := slices.Contains(badCounts, word)
 		if !isBad && !slices.Contains(goodCounts, word) {
@@ -52,13 +51,10 @@ func tally(line string) (meaning, bool) {
 		switch count := countOf(words, i, labelled(line, word)); {
 		case count == "":
 		case isBad && count != "0":
-			bad = true
+			return verdict, true
 		case isBad || count != "0":
 			good = true
 		}
-	}
-	if bad {
-		return verdict, true
 	}
 	return passed, good
 }
