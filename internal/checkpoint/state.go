@@ -185,7 +185,8 @@ func (s *state) addCommit(call *session.Call, effect shell.Effect) {
 	}
 	// A commit whose hash was not shown identifies nothing.
 	if line := cmp.Or(effect.Commit, loggedCommit(call.Output)); line != "" {
-		s.commits = appendCapped(s.commits, Item{Text: stored.line(line, 130), Line: call.Line, Source: call.ID}, maxItems)
+		commit := Item{Text: stored.line(line, 130), Line: call.Line, Source: call.ID}
+		s.commits = appendCapped(s.commits, commit, maxItems)
 	}
 }
 

@@ -247,7 +247,8 @@ func rewriteOf(args []string) Rewrite {
 		return Nothing
 	case operands[0] == "commit" && hasAny(args, "--amend"):
 		return LastCommit
-	case operands[0] == "rebase", strings.HasPrefix(operands[0], "filter-"), operands[0] == "pull" && hasAny(args, "--rebase"):
+	case operands[0] == "rebase", strings.HasPrefix(operands[0], "filter-"),
+		operands[0] == "pull" && hasAny(args, "--rebase"):
 		return History
 	case operands[0] == "reset" && len(operands) > 1 && operands[1] != "HEAD" &&
 		(hasAny(args, "--hard", "--soft", "--mixed", "--keep") || strings.HasPrefix(operands[1], "HEAD")):

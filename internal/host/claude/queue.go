@@ -76,6 +76,7 @@ func (a *assembler) takeFromQueue(sorts ...func([]block) bool) []block {
 
 func isTyped(message []block) bool    { return !isJobStart(message) && !isNotice(message) }
 func isJobStart(message []block) bool { return startsWith(message, `{"task_id":`) }
+
 func isNotice(message []block) bool {
 	return startsWith(message, "<task-notification>", "<agent-notification>")
 }
