@@ -10,9 +10,8 @@ import (
 // None of it writes anything, or waits for the transcript.
 
 // Assess judges a payload without state. A size above zero replaces the measured one.
-// A line above zero goes back to the moment at that line of the transcript.
-func Assess(p Process, payload Payload, options Options, size, line int) (Judgement, error) {
-	s, err := open(p, payload, options, line)
+func Assess(p Process, payload Payload, options Options, size int) (Judgement, error) {
+	s, err := open(p, payload, options)
 	if err != nil {
 		return Judgement{}, err
 	}
@@ -21,7 +20,7 @@ func Assess(p Process, payload Payload, options Options, size, line int) (Judgem
 
 // Route advises on a tier of model for a payload's session.
 func Route(p Process, payload Payload, options Options, size int) (seam.Advice, error) {
-	s, err := open(p, payload, options, 0)
+	s, err := open(p, payload, options)
 	if err != nil {
 		return seam.Advice{}, err
 	}
@@ -30,7 +29,7 @@ func Route(p Process, payload Payload, options Options, size int) (seam.Advice, 
 
 // Status returns the status of the session that a status line's payload is about.
 func Status(p Process, payload Payload, options Options) (engine.Status, error) {
-	s, err := open(p, payload, options, 0)
+	s, err := open(p, payload, options)
 	if err != nil {
 		return engine.Status{}, err
 	}
@@ -42,13 +41,10 @@ func Status(p Process, payload Payload, options Options) (engine.Status, error) 
 	return status, err
 }
 
-// open opens a payload's session, at a line if that is above zero.
-func open(p Process, payload Payload, options Options, line int) (*engine.Session, error) {
+func open(p Process, payload Payload, options Options) (*engine.Session, error) {
 	ref, err := payload.ref()
 	if err != nil {
 		return nil, err
 	}
-	atLine := options.forEngine()
-	atLine.Line = line
-	return engine.Open(p, ref, atLine)
+	return engine.Open(p, ref, options)
 }

@@ -49,24 +49,19 @@ func preCompact(s *engine.Session, payload Payload) (Reply, error) {
 }
 
 func postCompact(s *engine.Session, payload Payload) (Reply, error) {
-	_, err := s.Compacted(payload.compactionReport(claude.SessionStart))
+	_, err := s.Compacted(payload.compactionReport(claude.SessionStart), payload.Summary)
 	return Reply{}, err
 }
 
 func sessionStart(s *engine.Session, payload Payload) (Reply, error) {
 	if payload.Source == "compact" {
-		restoration, err := s.Compacted(payload.compactionReport(claude.PostCompact))
+		restoration, err := s.Compacted(payload.compactionReport(claude.PostCompact), payload.Summary)
 		if restoration == "" {
 			return Reply{}, err
 		}
 		return Reply{Output: forEvent(claude.SessionStart, "additionalContext", restoration)}, err
 	}
-	starts := map[string]engine.Start{"startup": engine.Launched, "resume": engine.Resumed, "fork": engine.Forked}
-	how, named := starts[payload.Source]
-	if !named {
-		how = engine.Cleared
-	}
-	hint, err := s.Started(how)
+	hint, err := s.Started(engine.Start(payload.Source))
 	if hint == "" {
 		return Reply{}, err
 	}

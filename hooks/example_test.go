@@ -17,7 +17,7 @@ func ExampleAssess() {
 	}
 	p := hooks.CurrentProcess()
 	p.Getenv = func(string) string { return "" } // leave the user's own settings out of it
-	judgement, err := hooks.Assess(p, payload, hooks.Options{Flags: map[string]string{"wall": "200k"}}, 0, 0)
+	judgement, err := hooks.Assess(p, payload, hooks.Options{Flags: map[string]string{"wall": "200k"}}, 0)
 	if err != nil {
 		log.Fatal(err)
 	}

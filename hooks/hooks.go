@@ -16,13 +16,7 @@ type Process = process.Process
 func CurrentProcess() Process { return process.Current() }
 
 // Options adjust the settings for one run.
-type Options struct {
-	// Flags maps the keys of settings, such as "wall", to values as a user would type them.
-	Flags map[string]string
-	// Quick skips the work that a hook cannot afford: checking settings against
-	// their schema, and numbering a transcript's lines from its start.
-	Quick bool
-}
+type Options = engine.Options
 
 // A Judgement is an assessment with the moment that it is of, and any decision made on it.
 type Judgement = engine.Judgement
@@ -46,7 +40,7 @@ func Handle(p Process, payload Payload, options Options) (Reply, error) {
 	ref, err := payload.ref()
 	var s *engine.Session
 	if err == nil {
-		s, err = engine.OpenForHook(p, ref, options.forEngine(), payload.hook())
+		s, err = engine.OpenForHook(p, ref, options, payload.hook())
 	}
 	switch {
 	case err != nil && payload.event() == claude.SessionStart:
@@ -62,5 +56,3 @@ func Handle(p Process, payload Payload, options Options) (Reply, error) {
 	}
 	return reply, handleErr
 }
-
-func (o Options) forEngine() engine.Options { return engine.Options{Flags: o.Flags, Quick: o.Quick} }

@@ -104,11 +104,9 @@ func (p Payload) compactRequest() engine.CompactRequest {
 }
 
 // compactionReport describes one of the two events that report a compaction.
-func (p Payload) compactionReport(otherEvent claude.Event) engine.CompactionReport {
+func (p Payload) compactionReport(otherEvent claude.Event) compaction.Report {
 	isManual := p.Trigger != "" && engine.Trigger(p.Trigger) != engine.Automatic
-	return engine.CompactionReport{
-		Report: compaction.Report{Name: p.Event, Other: string(otherEvent), IsManual: isManual}, Summary: p.Summary,
-	}
+	return compaction.Report{Name: p.Event, Other: string(otherEvent), IsManual: isManual}
 }
 
 func (p Payload) turnEnd() engine.TurnEnd {

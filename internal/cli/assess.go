@@ -40,7 +40,7 @@ func assess(c *cli.Context, p process.Process) error {
 	} else if err != nil {
 		return err
 	}
-	j, err := hooks.Assess(p, payload, hookOptions(c), size, lineOf(c))
+	j, err := hooks.Assess(p, payload, optionsOf(c), size)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/urfave/cli/v2"
 
-	"should-compact/hooks"
 	"should-compact/internal/engine"
 	"should-compact/internal/host"
 	"should-compact/internal/host/hosts"
@@ -67,10 +66,10 @@ func typedSettings(c *cli.Context) map[string]string {
 }
 
 func optionsOf(c *cli.Context) engine.Options {
-	return engine.Options{Flags: typedSettings(c), Line: lineOf(c)}
+	text, _ := typed(c, "line")
+	line, _ := strconv.Atoi(text) // the flag has checked it
+	return engine.Options{Flags: typedSettings(c), Line: line}
 }
-
-func hookOptions(c *cli.Context) hooks.Options { return hooks.Options{Flags: typedSettings(c)} }
 
 func lineFlag() cli.Flag {
 	return &cli.StringFlag{
@@ -82,12 +81,6 @@ func lineFlag() cli.Flag {
 			return nil
 		},
 	}
-}
-
-func lineOf(c *cli.Context) int {
-	text, _ := typed(c, "line")
-	line, _ := strconv.Atoi(text) // the flag has checked it
-	return line
 }
 
 // hostOf returns the host that --host names, or nil.

@@ -24,7 +24,7 @@ func routeCommand(p process.Process) *cli.Command {
 			if err != nil {
 				return err
 			}
-			advice, err := hooks.Route(p, payload, hookOptions(c), size)
+			advice, err := hooks.Route(p, payload, optionsOf(c), size)
 			if err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ func statuslineCommand(p process.Process) *cli.Command {
 			payload, err := payloadOf(c, p)
 			var status engine.Status
 			if err == nil {
-				options := hookOptions(c)
+				options := optionsOf(c)
 				options.Quick = true
 				status, err = hooks.Status(p, payload, options)
 			}

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -162,8 +161,7 @@ func (x *exchange) completeTail() (tail host.Tail, err error) {
 	caughtUp := false
 	x.await(func() bool {
 		tail, err = x.tail()
-		caughtUp = (x.event.Last == "" || slices.Contains(tail.Records, x.event.Last)) &&
-			(x.event.LastCall == "" || hasResult(tail.Tail, x.event.LastCall))
+		caughtUp = x.event.LastCall == "" || hasResult(tail.Tail, x.event.LastCall)
 		return err != nil || caughtUp
 	})
 	if err == nil && !caughtUp {

@@ -41,7 +41,7 @@ func Diagnose(p process.Process, only host.Host) *install.Report {
 		}
 		request := theirs.InstallRequest()
 		request.Working = theirErr == nil && theirs.Settings.Enabled
-		request.PluginSilent = theirs.store.PluginMissing()
+		request.PluginSilent = theirs.store.Stands(store.PluginMissing)
 		report.GatedSince = nil
 		h.Check(request, &report)
 		if report.GatedSince != nil {

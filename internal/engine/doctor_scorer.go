@@ -24,7 +24,7 @@ func (p Project) checkScorer(report *install.Report) {
 		p.tryScorerCommand(report)
 	case model == "":
 		return
-	case p.HostSettings.Hooks != nil && (p.store.PluginMissing() || report.NoPlugin):
+	case p.HostSettings.Hooks != nil && (p.store.Stands(store.PluginMissing) || report.NoPlugin):
 		report.Fault("scorer", "only the plugin can ask "+model+", and it does not run here",
 			"set scorer to a command, or unset scorer_model")
 	default:

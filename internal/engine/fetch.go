@@ -92,7 +92,7 @@ func (s *Session) fetchFromAnyAgent(id string) (string, error) {
 	return text, err
 }
 
-// renumbered returns// renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
+// renumbered returns what the sessions that this one was copied from have at a line, where the copy has it at another.
 func (s *Session) renumbered(id string) (texts []string) {
 	namer, ok := s.Host.(host.ParentNamer)
 	if !ok {

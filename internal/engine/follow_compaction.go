@@ -16,26 +16,19 @@ import (
 
 // This file raises the event of a compaction that is done.
 
-// A CompactionReport is a host's report that it has compacted.
-type CompactionReport struct {
-	compaction.Report
-	// Summary is what the model wrote, if the report has it.
-	Summary string
-}
-
-// Compacted follows up a compaction, and returns the short checkpoint if the agent
+// Compacted follows up a compaction, whose summary a report may have. It returns the short checkpoint if the agent
 // should get one. That is built here, so it does not depend on our having seen the beginning.
-func (s *Session) Compacted(report CompactionReport) (restoration string, err error) {
-	_, restoration, err = s.compacted(report)
+func (s *Session) Compacted(report compaction.Report, summary string) (restoration string, err error) {
+	_, restoration, err = s.compacted(report, summary)
 	return restoration, err
 }
 
-func (s *Session) compacted(report CompactionReport) (t transition, restoration string, err error) {
+func (s *Session) compacted(report compaction.Report, written string) (t transition, restoration string, err error) {
 	tail, _ := s.tail() // only needed if the beginning went unseen
 	if s.mayBeFromSubagent(tail) {
 		return t, "", nil // a subagent must not get its parent's, and may not have said who it is
 	}
-	report.HasSummary = report.Summary != "" && !strings.HasPrefix(report.Summary, host.CheckpointStart)
+	report.HasSummary = written != "" && !strings.HasPrefix(written, host.CheckpointStart)
 	report.Offset = disk.Size(s.Transcript)
 	t, saveErr := s.raise(asHook, func(state *store.State) compaction.Event {
 		if state.Last.AwaitedReport != report.Name {
@@ -43,7 +36,7 @@ func (s *Session) compacted(report CompactionReport) (t transition, restoration 
 			state.StepTurn, state.StepCalls = "", nil
 		}
 		return compaction.Event{
-			Kind: compaction.Compacted, LastReply: lastReplyID(tail.Tail), Report: report.Report,
+			Kind: compaction.Compacted, LastReply: lastReplyID(tail.Tail), Report: report,
 			Begun: s.begun(s.judge(tail.Tail, state), ""),
 		}
 	})
@@ -59,7 +52,7 @@ func (s *Session) compacted(report CompactionReport) (t transition, restoration 
 	err = errors.Join(err, saveErr, s.remember(lists.Facts()))
 	if err == nil && report.HasSummary && s.Settings.History {
 		id, agent := s.historyKey()
-		err = s.store.Audit(id, agent, summary.Dropped(lists, report.Summary))
+		err = s.store.Audit(id, agent, summary.Dropped(lists, written))
 	}
 	if (t.has(compaction.Restore) || saveErr != nil) && !s.Settings.DryRun {
 		restoration = s.writeShort(r)
@@ -113,7 +106,6 @@ func (x *exchange) announceCompaction() error {
 	if err == nil && state.Last.Kept == 0 { // a checkpoint is announced as it is made
 		x.notifyCompacted(state.Last.Tokens, status.Left)
 	}
-	x.refresh()
 	return err
 }
 

@@ -23,7 +23,8 @@ func (x *exchange) turnAway() error {
 		return nil
 	}
 	err := x.update(func(state *store.State) { state.PluginStarts, state.PluginIsOutdated = false, true })
-	if x.HostSettings.Hooks == nil && x.event.Type == protocol.OnTurnEnd && x.store.NotePluginOutdated(x.Host.Name()) {
+	tells := x.HostSettings.Hooks == nil && x.event.Type == protocol.OnTurnEnd
+	if tells && x.store.IsNews(store.PluginOutdated(x.Host.Name())) {
 		x.notifyFault("should-compact: %s", x.howToRefresh())
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"should-compact/internal/compaction"
 	"should-compact/internal/host"
 	"should-compact/internal/protocol"
+	"should-compact/internal/store"
 	"should-compact/session"
 )
 
@@ -95,10 +96,10 @@ func (x *exchange) dispatch(finished session.Call) error {
 	case protocol.OnWrite:
 		return x.guardWrite()
 	case protocol.OnCompacted:
+		defer x.refresh()
 		if x.HostSettings.Hooks != nil {
 			return x.announceCompaction()
 		}
-		defer x.refresh()
 		return x.followUpCompaction()
 	case protocol.OnCommand:
 		return x.command()
@@ -110,10 +111,10 @@ func (x *exchange) dispatch(finished session.Call) error {
 
 func (x *exchange) prompted() error {
 	defer x.subscribe()
-	x.store.NotePluginCurrent(x.Host.Name())
+	x.store.Withdraw(store.PluginOutdated(x.Host.Name()))
 	if x.HostSettings.Hooks != nil {
 		// Where an administrator's guard keeps the plugin from compactions, it does not hear of prompts either.
-		x.store.NotePluginPresent()
+		x.store.Withdraw(store.PluginMissing)
 	}
 	err := x.compactIfDue(x.newPrompt())
 	if !x.HostSettings.RoutesEachStep {

@@ -30,9 +30,9 @@ import (
 type Options struct {
 	// Host is the coding agent's client. If it is nil, it is told from the transcript, or is the default.
 	Host host.Host
-	// Flags maps the keys of settings to what was typed for them.
+	// Flags maps the keys of settings, such as "wall", to values as a user would type them.
 	Flags map[string]string
-	// Quick skips the work that a hook cannot afford.
+	// Quick skips what a hook cannot afford: checking settings by their schema, and numbering lines from the start.
 	Quick bool
 	// Line, above zero, goes back to the step that began by that line of the transcript. The state plays no part then.
 	Line int

@@ -26,9 +26,9 @@ func (s *Session) raise(can compaction.Abilities, gather func(*store.State) comp
 	err := s.update(func(state *store.State) {
 		event := gather(state)
 		event.At = s.Process.Now()
-		t.before = state.Compactions
+		t.before = state.State
 		t.after, t.actions = compaction.Next(t.before, event, can)
-		state.Compactions = t.after
+		state.State = t.after
 	})
 	if err != nil {
 		return transition{}, err

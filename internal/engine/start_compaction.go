@@ -207,8 +207,8 @@ func (x *exchange) startIfChosen(kind compaction.Kind, tail session.Tail, choose
 
 func (x *exchange) requestFor(c choice, state *store.State) *compaction.Request {
 	size := c.judgement.Moment.Size
-	needed := state.CompactsAt > 0 && size >= state.CompactsAt // the host needs a compaction of some kind
-	id := fmt.Sprintf("%sshould_compact_%s_%d", x.HostSettings.MessageIDPrefix, c.origin, x.Process.Now().UnixMilli())
+	needed := state.CompactsAt > 0 && size >= state.CompactsAt                           // the host needs a compaction of some kind
+	id := fmt.Sprintf("msg_should_compact_%s_%d", c.origin, x.Process.Now().UnixMilli()) // as OpenCode needs it
 	return &compaction.Request{
 		ID: id, Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && c.origin != compaction.ByCommand && !needed,
 	}

@@ -17,35 +17,30 @@ import (
 
 // This file keeps a session's state in step with what its host reports.
 
-// A Start says how a session came to be running.
-type Start uint8
+// A Start says how a session came to be running, in Claude Code's words. Any other is a new one in a running process.
+type Start string
 
-// The ways to start.
-const (
-	Launched Start = iota // a new session in a new process
-	Cleared               // a new session in a running process
-	Resumed
-	Forked
-)
+const launched, resumed, forked Start = "startup", "resume", "fork"
 
 // Started notes the start of a session. It may return a line for the user.
 func (s *Session) Started(how Start) (hint string, err error) {
+	isNew := how != resumed && how != forked
 	if hooks := s.HostSettings.Hooks; hooks != nil && s.ownSession() != "" {
 		// The MCP server finds its session by the client that started it.
-		left, err := s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == Launched)
+		left, err := s.store.NoteClient(hooks.ClientProcess(s.Process), s.ID, how == launched)
 		s.logError(err)
-		if how == Cleared && left != "" && left != s.ID {
+		if isNew && left != "" && left != s.ID {
 			theirs, _ := s.store.Session(left).State("") // without it the user chooses from a list
 			hint = s.follows(theirs.Transcript, theirs.PluginStarts)
 		}
 	}
-	if how == Launched || how == Cleared {
+	if isNew {
 		return hint, s.Tidy()
 	}
-	return "", s.resumed(how)
+	return "", s.restarted(how)
 }
 
-func (s *Session) resumed(how Start) error {
+func (s *Session) restarted(how Start) error {
 	_, err := s.raise(asHook, func(state *store.State) compaction.Event {
 		state.PluginStarts, state.PluginIsOutdated = false, false
 		for i := range state.Continues { // what had yet to be sent has gone with the process
@@ -55,7 +50,7 @@ func (s *Session) resumed(how Start) error {
 	})
 	err = errors.Join(err, s.ModelChanged("")) // the command line can change it, with no hook to say so
 	// Older clients call a fork a resume, of a session that has no file yet.
-	if err != nil || how == Resumed && disk.Size(s.Transcript) > 0 {
+	if err != nil || how == resumed && disk.Size(s.Transcript) > 0 {
 		return err
 	}
 	return s.update(func(state *store.State) { state.Forked = cmp.Or(state.Forked, s.Process.Now()) })
@@ -113,9 +108,9 @@ func (s *Session) adviceAtStop(j Judgement, state *store.State) string {
 	acts := (j.pluginStarts || j.armed) && !s.Settings.DryRun
 	lacksPlugin := s.HostSettings.InstalledIn != "" && !j.pluginStarts && !j.armed
 	switch {
-	case state.PluginIsOutdated && s.store.NotePluginOutdated(s.Host.Name()):
+	case state.PluginIsOutdated && s.store.IsNews(store.PluginOutdated(s.Host.Name())):
 		return s.howToRefresh()
-	case lacksPlugin && !state.PluginIsOutdated && !s.Settings.DryRun && s.store.NotePluginMissing():
+	case lacksPlugin && !state.PluginIsOutdated && !s.Settings.DryRun && s.store.IsNews(store.PluginMissing):
 		return "the plugin is not loaded, or managed settings hide compactions from it, so " + s.Host.Title() +
 			" keeps its own timing and writes summaries. Your words are restored after each. " +
 			"With `should-compact install --arm` it compacts at better moments, but more often; " +

@@ -22,14 +22,13 @@ import (
 
 // started notes how a session came to be running, if the plugin says.
 func (x *exchange) started() error {
-	how, named := map[string]Start{"new": Launched, "resume": Resumed, "fork": Forked}[x.event.Name]
-	if !named {
+	if x.event.Name == "" {
 		return nil
 	}
 	if x.event.Previous != "" {
 		x.reply.AddText(protocol.Log, x.follows(x.event.Previous, true))
 	}
-	_, err := x.Started(how)
+	_, err := x.Started(Start(x.event.Name))
 	return err
 }
 
@@ -53,11 +52,8 @@ func (x *exchange) compactionAppeared(step session.Step) error {
 		lists, short, err := x.ShortCheckpoint()
 		return errors.Join(err, x.remember(lists.Facts()), x.restoreAfter(step, short))
 	}
-	report := CompactionReport{
-		Report:  compaction.Report{Name: "compacted", ID: step.ID, Began: step.Time, IsManual: step.Manual},
-		Summary: step.Text,
-	}
-	t, short, err := x.compacted(report)
+	report := compaction.Report{Name: "compacted", ID: step.ID, Began: step.Time, IsManual: step.Manual}
+	t, short, err := x.compacted(report, step.Text)
 	if t.has(compaction.Notify) && t.after.Last.Tokens > 0 {
 		x.notifyCompacted(t.after.Last.Tokens, tokens.Estimate(len(step.Text)))
 	}

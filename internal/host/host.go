@@ -76,8 +76,6 @@ type Tail struct {
 	session.Tail
 	// Turns are the client's IDs of the turns in it.
 	Turns []string
-	// Records are its IDs of the records that were read.
-	Records []string
 	// NamesSubagents is set when this version of the client says which events are a subagent's.
 	NamesSubagents bool
 	Version        string

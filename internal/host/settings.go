@@ -19,9 +19,8 @@ type Settings struct {
 	// those that the user's own file gives to our hooks.
 	Options   []config.Layer
 	Variables map[string]string
-	// ToolPrefix is what the client puts before the names of our tools, and
-	// MessageIDPrefix what the ID of a message that we add must begin with.
-	ToolPrefix, MessageIDPrefix string
+	// ToolPrefix is what the client puts before the names of our tools.
+	ToolPrefix string
 	// ShowsOurStatus is set when the client's status line runs our command.
 	ShowsOurStatus bool
 

@@ -22,8 +22,6 @@ const (
 	CompactionTimeout = 10_000
 	// RecentMessages is how many messages it sends, once it has sent them all.
 	RecentMessages = 64
-	// refreshDelay is the milliseconds that a terminal leaves its server to go first.
-	refreshDelay = 500
 )
 
 const binaryLead = "export const binary = "
@@ -51,11 +49,10 @@ func (f Files) RunBinary(scriptDir, binary string) {
 		"export const blockingTimeout = %d;\n" +
 		"export const backgroundTimeout = %d;\n" +
 		"export const compactionTimeout = %d;\n" +
-		"export const recentMessages = %d;\n" +
-		"export const refreshDelay = %d;\n"
+		"export const recentMessages = %d;\n"
 	f[scriptDir+"binary.js"] = fmt.Appendf(nil, script,
 		jsonc.Quote(binary), protocol.Revision,
-		blockingTimeout, backgroundTimeout, CompactionTimeout, RecentMessages, refreshDelay)
+		blockingTimeout, backgroundTimeout, CompactionTimeout, RecentMessages)
 }
 
 // Replace replaces a text throughout one file.

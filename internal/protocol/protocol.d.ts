@@ -25,7 +25,6 @@ export interface RelayEvent {
   unfinished?: boolean;
   restricted?: boolean;
   major?: number;
-  last?: string;
   last_call?: string;
   signed?: string[];
   needs_thinking?: boolean;

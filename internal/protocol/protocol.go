@@ -87,7 +87,6 @@ type Event struct {
 
 	Can []string `json:"can,omitempty" jsonschema_description:"Only a plugin that is out of date sends this."`
 
-	Last     string `json:"last,omitempty" jsonschema_description:"compacting: the ID of the conversation's last record, which the transcript must have."`
 	LastCall string `json:"last_call,omitempty" jsonschema_description:"compacting: the ID of the last call, whose result the transcript must have. rewound: the last call before the compaction."`
 
 	Signed        []string `json:"signed,omitempty" jsonschema_description:"step, compacting: a name for each of the request's thinking blocks that Anthropic's API has signed, but for those that it needs."`
@@ -110,7 +109,7 @@ type Usage struct {
 	Output     int `json:"output_tokens,omitzero"`
 }
 
-// A Reply lists what the plugin should do, in order.
+// A Reply lists what the plugin should do.
 type Reply struct {
 	Actions []Action `json:"actions"`
 }
@@ -140,21 +139,12 @@ const (
 	OfferTool      ActionType = "tool"         // give the agent a tool
 )
 
-// order is that in which actions are carried out.
-var order = []ActionType{
-	Text, Restore, Instruct, ReplaceResults, Skip, Conversation, Toast, Log, Refuse, Listen, Status, Timer, Compact,
-	UseModel, CallModel, Consult, WriteNote, OfferTool,
-}
-
-// Add puts an action in its place. It replaces an earlier one of its type, unless it is a notice or a tool.
+// Add appends an action. It replaces an earlier one of its type, unless it is a notice or a tool.
 func (r *Reply) Add(action Action) {
 	if action.Type != Toast && action.Type != Log && action.Type != OfferTool {
 		r.Actions = slices.DeleteFunc(r.Actions, func(a Action) bool { return a.Type == action.Type })
 	}
 	r.Actions = append(r.Actions, action)
-	slices.SortStableFunc(r.Actions, func(a, b Action) int {
-		return slices.Index(order, a.Type) - slices.Index(order, b.Type)
-	})
 }
 
 // AddText adds an action that is only a text, unless that is empty.

@@ -97,7 +97,7 @@ func TestHowACompactionIsAnswered(t *testing.T) {
 		"keep at zero":          {committed(170_000), Event{Name: "auto"}, "KEEP=0", summary},
 		"a dry run":             {committed(170_000), Event{Name: "auto"}, "DRY_RUN=1", summary},
 		"a broken config":       {committed(170_000), Event{Name: "auto"}, "KEEP=lots", summary},
-		"a transcript behind":   {committed(170_000), Event{Name: "auto", Last: "unwritten"}, "", summary},
+		"a transcript behind":   {committed(170_000), Event{Name: "auto", LastCall: "unwritten"}, "", summary},
 		"a damaged transcript":  {committed(170_000).Raw("{torn").Edit("b.go"), Event{Name: "auto"}, "", summary},
 		"too small to shrink":   {committed(3000), Event{Name: "manual"}, "", summary},
 		"a prompt that is most": {committed(20_000).Say("ok").Prompt(strings.Repeat("word ", 130_000)), Event{Name: "auto"}, "", summary},

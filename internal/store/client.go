@@ -52,28 +52,23 @@ func (s Store) CurrentSession(pid int, first string, started time.Time, used boo
 	return first
 }
 
-func (s Store) missingPluginPath() string { return filepath.Join(s.Dir, "plugin-missing") }
+// A Notice is something that the user is told once, until it has been put right. It names the file that says so.
+type Notice string
 
-func (s Store) outdatedPluginPath(host string) string {
-	return filepath.Join(s.Dir, "plugin-outdated-"+host)
-}
+// PluginMissing says that the hooks have run without the plugin.
+const PluginMissing Notice = "plugin-missing"
 
-// NotePluginMissing reports whether this is news since a plugin was last heard from.
-func (s Store) NotePluginMissing() bool { return stampOnce(s.missingPluginPath()) }
+// PluginOutdated says that a host's plugin is of another release.
+func PluginOutdated(host string) Notice { return Notice("plugin-outdated-" + host) }
 
-// NotePluginOutdated reports whether this is news since a host's plugin was last current.
-func (s Store) NotePluginOutdated(host string) bool { return stampOnce(s.outdatedPluginPath(host)) }
-
-// NotePluginCurrent undoes [Store.NotePluginOutdated].
-func (s Store) NotePluginCurrent(host string) { _ = os.Remove(s.outdatedPluginPath(host)) } // there is usually none
-
-func stampOnce(path string) bool {
-	stamp, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+// IsNews reports whether the user has yet to be told, and notes that they now are.
+func (s Store) IsNews(n Notice) bool {
+	stamp, err := os.OpenFile(filepath.Join(s.Dir, string(n)), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	return err == nil && stamp.Close() == nil
 }
 
-// PluginMissing reports whether the hooks have run without the plugin since it was last heard from.
-func (s Store) PluginMissing() bool { return exists(s.missingPluginPath()) }
+// Stands reports whether a notice has been given, and not withdrawn.
+func (s Store) Stands(n Notice) bool { return exists(filepath.Join(s.Dir, string(n))) }
 
-// NotePluginPresent undoes [Store.NotePluginMissing].
-func (s Store) NotePluginPresent() { _ = os.Remove(s.missingPluginPath()) } // there is usually none
+// Withdraw forgets a notice, if there is one.
+func (s Store) Withdraw(n Notice) { _ = os.Remove(filepath.Join(s.Dir, string(n))) }

@@ -69,11 +69,8 @@ type State struct {
 	Overflowed int `json:"overflowed,omitzero"`
 	// Opinions are the scorer's.
 	Opinions Opinions `json:"opinions,omitzero"`
-	Compactions
+	compaction.State
 }
-
-// Compactions is the state machine's state, whose members are stored among those of [State].
-type Compactions = compaction.State
 
 // Continued is an earlier session.
 type Continued struct {

@@ -128,7 +128,6 @@ func (s *tailSearch) read(line span) (more bool, err error) {
 	}
 	s.chain.add(r)
 	s.records = append(s.records, r)
-	s.tail.Records = append(s.tail.Records, r.uuid)
 	s.counted = s.counted || r.usage.input > 0
 	s.tail.Version = cmp.Or(s.tail.Version, r.version)
 	if r.promptID != "" && !slices.Contains(s.tail.Turns, r.promptID) {

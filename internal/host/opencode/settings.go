@@ -29,8 +29,7 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 		return autoOff ||
 			slices.Contains([]string{"1", "true"}, strings.ToLower(p.Getenv("OPENCODE_DISABLE_AUTOCOMPACT")))
 	}}
-	s.Reserve, s.MessageIDPrefix = 33_000, "msg_"
-	s.Abilities = Host{}.Abilities(1)
+	s.Reserve, s.Abilities = 33_000, Host{}.Abilities(1)
 	s.InstalledIn, _, s.Observe = installed(p, s.Dir)
 	apply := func(name string, d *jsonc.Document, personal bool) {
 		if auto := d.Text("compaction", "auto"); auto != "" {

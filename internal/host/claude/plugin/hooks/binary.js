@@ -5,4 +5,3 @@ export const blockingTimeout = 3000;
 export const backgroundTimeout = 30000;
 export const compactionTimeout = 10000;
 export const recentMessages = 64;
-export const refreshDelay = 500;

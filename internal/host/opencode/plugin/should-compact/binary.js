@@ -1,7 +1,2 @@
-// Replaced at install by the binary's path and the time that it is given.
-export const binary = "should-compact";
-export const blockingTimeout = 0;
-export const backgroundTimeout = 0;
-export const recentMessages = 0;
-export const refreshDelay = 0;
-export const compactionTimeout = 0;
+// Install writes this anew.
+export * from "../../../claude/plugin/hooks/binary.js";

@@ -1,5 +1,4 @@
 // The terminal half for OpenCode 1, which has no channel to the server half and so calls the binary itself.
-import { refreshDelay } from "./binary.js";
 import { commands, first, noAnswer } from "./exchange.js";
 import { line, refresh } from "./line.js";
 import { run, safely } from "./relay.js";
@@ -7,6 +6,7 @@ import { run, safely } from "./relay.js";
 /** @import { TerminalV1 } from "../../client.d.ts" */
 
 const title = "should-compact";
+const refreshDelay = 500;
 
 /** @param {TerminalV1} api */
 async function tui(api) {
