@@ -159,7 +159,8 @@ func (w *work) giveUp(m *move) {
 		switch {
 		case effect.Did&shell.Discard != 0 && effect.Tried&^(shell.Discard|shell.Tidy|shell.Look) == 0:
 			discards = true
-		case m.Calls[i].Action != session.Checklist && m.Calls[i].Action != session.Script && effect.Tried != shell.Tidy:
+		case m.Calls[i].Action != session.Checklist && m.Calls[i].Action != session.Script &&
+			effect.Tried != shell.Tidy:
 			return
 		}
 	}

@@ -81,7 +81,7 @@ type Evidence struct {
 	OpenCall, UnsavedEdit, ActiveError *Finding
 	Seam                               *Seam
 	Phase                              Phase
-	// Background lists work that was started and has not reported back. Servers and watchers never do, and are left out.
+	// Background lists work that was started and has not reported back, apart from servers and watchers.
 	Background []Finding
 	// Question is set when the agent is waiting for an answer.
 	Question bool

@@ -92,7 +92,8 @@ func (p *page) prepareCall(x *piece) {
 	x.summary = x.heading + c.gist(p.quoter, result, x.size)
 	switch {
 	case c.isUnsent && x.size > 0:
-		x.summary = fmt.Sprintf("%s → [%s that you have yet to read; id %s]", x.heading, cut.Size(x.size), lineID(x.line))
+		x.summary = fmt.Sprintf("%s → [%s that you have yet to read; id %s]",
+			x.heading, cut.Size(x.size), lineID(x.line))
 	case !showsResult, c.isFolded && c.fileName == "":
 	case seen.parts != nil:
 		x.heading += seen.describe(p.Project != nil)

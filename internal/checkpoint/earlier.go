@@ -86,21 +86,23 @@ const asItStood = ", as it stood then"
 
 // pieces returns the parts that are worth carrying on, oldest first.
 func (e earlier) pieces(logged sessionlog.Facts) (pieces []*piece) {
-	hasConclusion, hasPlan := false, false
+	hasConclusion, hasPlan, hasTasks := false, false, false
 	for _, b := range slices.Backward(e.blocks) {
 		x := &piece{entry: e.entryOf(b), tier: earlierWork}
 		_, who, _ := strings.Cut(x.title, " ")
 		switch {
-		case strings.HasSuffix(b.heading, asItStood), b.heading == "" && onlySaysWhatIsLeftOut(b.text):
-			continue // a later session has said how things stand
-		case b.section == pinsTitle:
+		case b.heading == "" && onlySaysWhatIsLeftOut(b.text):
+			continue
+		case who == pinsTitle:
 			x.tier, x.text = pins, withoutLogged(b.text, logged)
 			x.size = len(x.text)
 			if x.text == "" {
 				continue
 			}
-		case b.section == tasksTitle:
-			x.tier = inherited
+		case who == tasksTitle+asItStood && !hasTasks:
+			x.tier, hasTasks = inherited, true
+		case who == stateTitle+asItStood:
+			x.tier, x.text = earlierState, strings.Replace(x.text, "from git just now", "from git", 1)
 		case b.section == rulesTitle && e.line == 0:
 			x.tier = rules
 		case strings.HasPrefix(who, "The user"), strings.HasPrefix(who, briefTitle):
@@ -139,7 +141,8 @@ func (e earlier) entryOf(b block) *entry {
 	if id == lineID(0) {
 		id = e.name + ":" + firstLineID(b.text)
 	}
-	return &entry{kind: document, id: id, title: escapeTags(stored.line(title, 800)), text: b.text, size: len(b.text)}
+	text := strings.ReplaceAll(b.text, " left out here: id L", " left out here: id "+e.name+":L")
+	return &entry{kind: document, id: id, title: escapeTags(stored.line(title, 800)), text: text, size: len(text)}
 }
 
 func firstLineID(text string) string {

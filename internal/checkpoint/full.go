@@ -17,6 +17,9 @@ const fullPreamble = " should-compact copied it from the session's transcript; n
 
 const subagentPreamble = " You are a subagent: your brief, and the messages sent to you since, direct your work."
 
+const earlierPreamble = " Under a heading that begins NAME:, the lines are another conversation's, whose tools may " +
+	"not be yours, and L12 has the id NAME:L12."
+
 // The titles of the sections.
 const (
 	pinsTitle  = "Pinned facts, which the user or you chose to keep"
@@ -40,6 +43,9 @@ func (r *Record) Full(keep int, options Options) (string, inventory.Inventory) {
 		opening = options.Handover.opening(r)
 	} else if r.IsSubagent {
 		opening += subagentPreamble
+	}
+	if r.earlier != nil {
+		opening += earlierPreamble
 	}
 	text := p.render(opening, int(float64(keep)*bytesPerToken), func() string {
 		return section(pinsTitle, p.write(p.pins)) +

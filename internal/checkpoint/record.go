@@ -316,7 +316,8 @@ func (r *Record) addAttachment(a session.Attachment, step *session.Step) {
 	case session.OwnNote:
 		r.addOwnNote(a.Text, step.Line)
 	case session.Image:
-		r.hold(&entry{kind: request, line: step.Line, title: "An image or a file came with that, and is at", text: a.Name})
+		const title = "An image or a file came with that, and is at"
+		r.hold(&entry{kind: request, line: step.Line, title: title, text: a.Name})
 	case session.AttachedFile:
 		read := session.Call{Action: session.Read, Outcome: session.Done, Line: step.Line, Target: a.Name}
 		read.Content, read.FirstLine = a.Text, 1

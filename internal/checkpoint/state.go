@@ -92,7 +92,7 @@ func (s *state) addCall(call *session.Call, effect shell.Effect, c *callSummary)
 	if s.tools == nil {
 		s.tools = map[string]session.Action{}
 	}
-	if len(s.tools) < maxItems {
+	if len(s.tools) < maxItems && call.Loads == nil {
 		s.tools[call.Tool] = cmp.Or(s.tools[call.Tool], call.Action)
 	}
 	forgetRead := func(path string) {

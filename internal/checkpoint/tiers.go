@@ -28,6 +28,7 @@ const (
 	latestResults                 // the last calls of the work in hand, with their inputs and results
 	landmarks                     // commits, refusals, dropped approaches, outside acts, what followed an order
 	conclusions                   // the messages that ended earlier turns, and earlier plans
+	earlierState                  // how things stood in earlier sessions
 	earlierWork                   // the rest of an earlier session's checkpoint
 	explanations                  // what the agent said between calls, if it is long or gives a reason
 	hostMessages                  // whatever else the client told the model
@@ -62,6 +63,7 @@ var quotas = [tierCount]quota{
 	latestResults:     {short: 200, long: 8000, full: 20_000},
 	landmarks:         {short: 300, long: 1000, full: 8000, brief: 1500},
 	conclusions:       {short: 800, long: 800, full: all},
+	earlierState:      {short: 600, long: 3000, full: 6000},
 	earlierWork:       {short: 600, long: 8000, full: 12_000},
 	explanations:      {short: 600, long: 2000, full: 5000},
 	hostMessages:      {short: 300, long: 2500, full: 4000},

@@ -39,7 +39,11 @@ func (x *exchange) continueByCommand() string {
 	if err != nil {
 		return "Nothing was brought: " + err.Error() + "."
 	}
-	from, err := x.chooseEarlier(strings.TrimSpace(x.event.Text), &state)
+	wanted := strings.TrimSpace(x.event.Text)
+	if wanted == "--list" {
+		return x.offerChoices()
+	}
+	from, err := x.chooseEarlier(wanted, &state)
 	if err == nil && x.hasBrought(from, &state) {
 		return "This session already has " + from.Describe(x.Process.Now()) + "."
 	}
@@ -75,7 +79,7 @@ func (s *Session) offerChoices() string {
 
 // chooseEarlier returns the session that the user has named, or else the one that plainly came before.
 func (s *Session) chooseEarlier(wanted string, state *store.State) (Earlier, error) {
-	if n, err := strconv.Atoi(wanted); err == nil && n >= 1 && n <= len(state.Listed) {
+	if n, err := strconv.Atoi(wanted); err == nil && wanted[0] != '0' && n >= 1 && n <= len(state.Listed) {
 		return s.glanceAt(state.Listed[n-1]), nil
 	}
 	// The user may have cleared twice, which leaves a session with nothing in it.

@@ -86,13 +86,20 @@ func TestAChainOfTenSessionsKeepsItsWordsAndDoesNotGrow(t *testing.T) {
 	}
 	last := f.open("session9")
 	_, text, err := last.FullCheckpoint()
-	f.has(text, append(words, "Conclusion 0.", "Conclusion 8.", "### session0:L1 The user", "!This is the record of an earlier")...)
+	f.has(text, append(words, "Conclusion 0.", "Conclusion 8.", "### session0:L1 The user", "### session8: How things stand, as it stood then", "### session7: How things stand", "!This is the record of an earlier")...)
 	if r, _ := last.readInFull(anyone); err != nil || r.Tokens(text) > 8000 || strings.Count(text, "pin number") != 10 {
 		t.Errorf("%d tokens and %d pins, %v", r.Tokens(text), strings.Count(text, "pin number"), err)
 	}
 	found, _ := last.Recall("retries0", 500, false)
 	line, _ := last.Fetch("session0:L1")
-	f.has(found.String()+line, "retries0 seen", "session session0", "Rule 0:")
+	bare, _ := last.Fetch("L1")
+	f.has(found.String()+line, "retries0 seen", "session session0", "Rule 0:", "![attached")
+	f.has(bare, "[L1 of session session0, which this one comes from]\nRule 0:")
+	for _, cut := range regexp.MustCompile(`left out here: id (\S+)]`).FindAllStringSubmatch(text, -1) {
+		if whole, err := last.Fetch(cut[1]); whole == "" || err != nil {
+			t.Errorf("%s fetches nothing: %v", cut[1], err)
+		}
+	}
 	if _, err := last.Retract("pin number 3"); err != nil {
 		t.Fatal(err)
 	}
@@ -115,7 +122,7 @@ func TestWhatCannotBeContinuedNamesTheCauseAndChangesNothing(t *testing.T) {
 	_ = os.Remove(f.path("gone"))
 	for _, test := range [][2]string{
 		{number, "is gone"}, {"abc", "2 sessions have an id that begins"}, {"xyz", `has an id that begins "xyz"`}, {"../x", "no earlier session"},
-		{"9", "no number 9"}, {"0", "no number 0"}, {"torn", "is damaged: line 2"}, {"foreign", "cannot read the transcript"},
+		{"9", "no number 9"}, {"09", `an id that begins "09"`}, {"torn", "is damaged: line 2"}, {"foreign", "cannot read the transcript"},
 	} {
 		shown, brought := f.command("new", test[0])
 		f.has(shown, "Nothing was brought", test[1], "Work on abc2")

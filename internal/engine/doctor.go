@@ -124,11 +124,13 @@ func (p Project) countUnseen(file disk.Dated, since time.Time) (all, unseen int)
 			when = file.Changed
 		}
 		// A fork starts with a copy of its parent's compaction.
-		if step.Kind != session.Compaction || when.Before(since) || when.Before(state.Forked) || state.HasForgotten(when) {
+		if step.Kind != session.Compaction || when.Before(since) || when.Before(state.Forked) ||
+			state.HasForgotten(when) {
 			return true
 		}
 		all++
-		at := slices.IndexFunc(passes, func(pass time.Time) bool { return when.Sub(pass).Abs() < compaction.MaxSummaryTime })
+		isNear := func(pass time.Time) bool { return when.Sub(pass).Abs() < compaction.MaxSummaryTime }
+		at := slices.IndexFunc(passes, isNear)
 		if at < 0 {
 			unseen++
 		}

@@ -127,7 +127,8 @@ func (p Project) glanceAt(path string) Earlier {
 func pick(sessions []Earlier, wanted string) (Earlier, error) {
 	const longestNumber = 3
 	n, err := strconv.Atoi(wanted)
-	if isNumber := err == nil && len(wanted) <= longestNumber; isNumber && n >= 1 && n <= len(sessions) {
+	isNumber := err == nil && len(wanted) <= longestNumber && wanted[0] != '0'
+	if isNumber && n >= 1 && n <= len(sessions) {
 		return sessions[n-1], nil
 	} else if isNumber {
 		return Earlier{}, fmt.Errorf("the list has no number %d", n)

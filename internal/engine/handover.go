@@ -63,7 +63,7 @@ func (p Project) handOver(from Earlier, to *Session) (Handover, error) {
 	r, err := s.readInFull(anotherModel)
 	switch {
 	case disk.Missing(err):
-		return Handover{}, fmt.Errorf("the transcript %s is gone", from.Transcript)
+		return Handover{}, fmt.Errorf("the transcript %s is gone, or was never there", from.Transcript)
 	case err != nil:
 		return Handover{}, err
 	case r.gaps != nil:
@@ -83,8 +83,10 @@ func (p Project) handOver(from Earlier, to *Session) (Handover, error) {
 	for len(text) > maxHandoverBytes { // some scripts have more bytes to a token
 		text, _ = s.writeFull(r, r.Tokens(text)*(maxHandoverBytes*9/10)/len(text), options)
 	}
-	if text == "" {
-		return Handover{}, fmt.Errorf("the session %s is empty, or keep leaves no room for it", from.name())
+	if text == "" && from.Request == "" {
+		return Handover{}, fmt.Errorf("the transcript %s has no conversation", from.Transcript)
+	} else if text == "" {
+		return Handover{}, fmt.Errorf("a checkpoint has no room in %d tokens; raise the keep setting", keep)
 	}
 	pins := slices.DeleteFunc(r.logged.Standing(), func(f sessionlog.Fact) bool { return !f.IsPin() })
 	return Handover{From: from, Text: text, Tokens: r.Tokens(text), pins: pins}, nil

@@ -186,7 +186,7 @@ func (s *Session) otherSessions(most int) (others []*Session) {
 	}
 	files := disk.NewestFirst(slices.DeleteFunc(paths, func(path string) bool { return path == s.Transcript }))
 	for _, file := range files[:min(len(files), most)] {
-		if other, err := s.Project.Session(Ref{Transcript: file.Path}); err == nil {
+		if other, err := s.Session(Ref{Transcript: file.Path}); err == nil {
 			others = append(others, other)
 		}
 	}

@@ -207,11 +207,10 @@ func (x *exchange) startIfChosen(kind compaction.Kind, tail session.Tail, choose
 
 func (x *exchange) requestFor(c choice, state *store.State) *compaction.Request {
 	size := c.judgement.Moment.Size
-	needed := state.CompactsAt > 0 && size >= state.CompactsAt                           // the host needs a compaction of some kind
+	// Past its own threshold the host needs a compaction of some kind.
+	isNeeded := c.origin == compaction.ByCommand || state.CompactsAt > 0 && size >= state.CompactsAt
 	id := fmt.Sprintf("msg_should_compact_%s_%d", c.origin, x.Process.Now().UnixMilli()) // as OpenCode needs it
-	return &compaction.Request{
-		ID: id, Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && c.origin != compaction.ByCommand && !needed,
-	}
+	return &compaction.Request{ID: id, Origin: c.origin, Tokens: size, Optional: x.skipsSummary() && !isNeeded}
 }
 
 // startAction marks a compaction with its origin, so that a request which never lands cannot claim a later one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"should-compact/internal/host"
 	"should-compact/internal/plain"
 	"should-compact/internal/prune"
 	"should-compact/internal/redact"
@@ -63,6 +64,9 @@ func chunks(step *session.Step, expand func(string) string, add func(chunk)) {
 	for _, attachment := range step.Attachments {
 		if attachment.Kind == session.Standing {
 			continue // the host sends it again
+		}
+		if strings.HasPrefix(attachment.Text, host.EarlierStart) {
+			continue // that session is searched itself
 		}
 		cut(chunk{source: fmt.Sprint("L", step.Line), line: step.Line, label: "attached"}, attachment.Text)
 	}

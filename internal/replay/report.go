@@ -111,7 +111,8 @@ func budgets(w Whole) table {
 	row("cold, "+w.BudgetUsed.String(), w.Cold)
 	row("budget off", w.Off)
 	// Those that this window cannot reach are all lowered to the same one.
-	trials := slices.SortedFunc(slices.Values(w.Budgets), func(a, b Trial) int { return a.Used.Highest - b.Used.Highest })
+	lowestFirst := func(a, b Trial) int { return a.Used.Highest - b.Used.Highest }
+	trials := slices.SortedFunc(slices.Values(w.Budgets), lowestFirst)
 	for _, trial := range slices.CompactFunc(trials, func(a, b Trial) bool { return a.Used == b.Used }) {
 		row(trial.Used.String(), trial.Totals)
 	}
@@ -124,8 +125,8 @@ func budgetAdvice(w Whole) string {
 		return "No budget of 100k or more would have led to a compaction."
 	}
 	best := w.Budgets[at]
-	advice := fmt.Sprintf("A budget of %s suits these sessions, going first by cost, then by what is lost, and then by "+
-		"the number of compactions. It costs %s of what stock does, for %s where stock has %d, and %s lost "+
+	advice := fmt.Sprintf("A budget of %s suits these sessions, going first by cost, then by what is lost, and then "+
+		"by the number of compactions. It costs %s of what stock does, for %s where stock has %d, and %s lost "+
 		"where stock loses %d.", best.Used, share(best.Cost, w.Stock.Cost), plain.Count(best.Compactions, "compaction"),
 		w.Stock.Compactions, plain.Count(best.Lost, "code name"), w.Stock.Lost)
 	if w.Ours == best.Totals {

@@ -13,7 +13,8 @@ import (
 func (u use) briefs() (briefs []string) {
 	several, _ := u.input.list("tasks", "chain", "agents")
 	for _, o := range append(several, u.input) {
-		namesAgent := o.has("agent", "subagenttype", "agenttype") || u.isNamed("subagent", "subagents", "agent", "delegate")
+		namesAgent := o.has("agent", "subagenttype", "agenttype") ||
+			u.isNamed("subagent", "subagents", "agent", "delegate")
 		if brief := o.text("task", "prompt", "instructions"); brief != "" && namesAgent {
 			briefs = append(briefs, brief)
 		}
@@ -65,7 +66,7 @@ func (r *Reader) asFollowUp(u use) bool {
 	return true
 }
 
-// Ended returns the running subagents that are named in a record, if the text that goes with it says that they are over.
+// Ended returns the running subagents that a record names, if the text that goes with it says that they are over.
 func (r *Reader) Ended(record, text string) (ids []string) {
 	words := use{words: plain.Words(plain.Head(text, 400))}
 	isOver := words.isNamed("completed", "complete", "finished", "done", "failed", "stopped", "aborted", "cancelled")

@@ -1,11 +1,18 @@
 package store
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	tt "should-compact/internal/transcripttest"
 
 	"should-compact/internal/compaction"
 	"should-compact/internal/summary"
@@ -67,6 +74,37 @@ func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
 	} {
 		if !opens {
 			t.Errorf("the %s sample no longer opens whole", format)
+		}
+	}
+}
+
+func TestWhatTheThirdReleaseAddedStillOpens(t *testing.T) {
+	s := Store{Dir: "../../testdata/state/c434879"}
+	log, _ := s.Session("claude-3").Log()
+	facts := log.Facts()
+	history, _ := s.History()
+	landed := slices.IndexFunc(history, Entry.IsCompaction)
+	if len(facts) != 3 || facts[0].Kind != "PROMPT" || !facts[2].IsPin() || history[5].Opinion.OurScore != 5 || history[landed].Inventory.Calls.Shortened != 7 {
+		t.Errorf("the facts are %+v, and the history %+v", facts, history)
+	}
+}
+
+func TestEveryReleasesStateIsWrittenBackWhole(t *testing.T) {
+	samples, _ := filepath.Glob("../../testdata/state/*/sessions/*/state.json")
+	if len(samples) < 3 {
+		t.Fatalf("the samples are %q", samples)
+	}
+	for _, sample := range samples {
+		stored, _ := os.ReadFile(sample)
+		files := Store{Dir: t.TempDir(), Now: time.Now}.Session("s")
+		tt.Write(t, files.Path("state.json"), string(stored))
+		if err := files.Update("", func(*State) {}); err != nil {
+			t.Fatal(err)
+		}
+		written, _ := os.ReadFile(files.Path("state.json"))
+		var before, after any
+		if err := errors.Join(json.Unmarshal(stored, &before), json.Unmarshal(written, &after)); err != nil || !cmp.Equal(before, after) {
+			t.Errorf("%s: %v\n%s", sample, err, cmp.Diff(before, after))
 		}
 	}
 }

@@ -118,7 +118,8 @@ func classifyText(text string) speech {
 	text = strings.TrimSpace(indented)
 	switch {
 	case text == "", strings.HasPrefix(text, "Caveat: The messages below"),
-		strings.HasPrefix(text+" ", "/compact "):
+		strings.HasPrefix(text+" ", "/compact "),
+		strings.HasPrefix(text, "Unknown command: /") && !strings.Contains(text, "\n"):
 		return speech{}
 	case strings.HasPrefix(text, stopFeedback):
 		return speech{makesStep: true, kind: session.Directive, sender: session.FromHook, words: text}

@@ -39,10 +39,10 @@ func holds(t *testing.T, text string, wanted ...string) {
 	}
 }
 
-func piResult(s *tt.PiSession, tool string, arguments tt.Object, output string, more tt.Object) *tt.PiSession {
+func piResult(s *tt.PiSession, tool string, arguments tt.Object, output string, more tt.Object) {
 	id := "call" + s.Leaf
 	more["toolCallId"], more["content"] = id, output
-	return s.Reply(tt.Object{"type": "toolCall", "id": id, "name": tool, "arguments": arguments}).Message("toolResult", more)
+	s.Reply(tt.Object{"type": "toolCall", "id": id, "name": tool, "arguments": arguments}).Message("toolResult", more)
 }
 
 func piWork(s *tt.PiSession) *tt.PiSession {

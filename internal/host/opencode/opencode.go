@@ -116,7 +116,8 @@ func (Host) Subagent(parent, id string) string {
 func (h Host) Subagents(parent string) (paths []string) {
 	_, _ = h.Read(parent, host.ReadOptions{}, func(step session.Step) bool { // what cannot be read names none
 		for _, call := range step.Calls {
-			if path := h.Subagent(parent, call.Agent); call.Agent != "" && !slices.Contains(paths, path) && isCopy(parent) {
+			path := h.Subagent(parent, call.Agent)
+			if call.Agent != "" && isCopy(parent) && !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
 		}
