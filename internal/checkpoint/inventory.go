@@ -35,7 +35,7 @@ func (p *page) inventory() (v inventory.Inventory) {
 			x.countIn(&v.Reports)
 		case x.kind == toolCall && x.call.fileName == "":
 			x.countIn(&v.Calls)
-		case x.tier == latestResults:
+		case x.tier == latestResults, x.tier == unread && x.kind == toolCall:
 			x.countIn(&v.Files)
 		}
 		v.Requests.LeftOut += x.omitted.requests

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -71,4 +72,17 @@ func TestAKeyThatIsCutShortTakesNoOtherTextWithIt(t *testing.T) {
 		"«"+begin+`",`+"\n"+random+"»\n(cut here)",
 		"Start\n(cut here)\n«"+random+"\n»"+end,
 	)
+}
+
+func TestASecretInAFileGoesFromJSONToo(t *testing.T) {
+	for _, file := range []string{
+		"HOST=db\nSMTP_PASS=swordfish", "HOST=db\r\nDB_PASSWORD=Swordfish\r\nPORT=1", "a\nDB_PASSWORD=abc12;def34\nb", "a\npwd=hunter22",
+		"password:\thunter22", "- name: DB_PASSWORD\n  value: swordfish", "a\nDB_PASSWORD=\"swordfish\"\nb", "C:\\new\nharmless\tline",
+	} {
+		input, _ := json.Marshal(map[string]string{"content": file, "path": ".env"})
+		var got map[string]string
+		if err := json.Unmarshal([]byte(Text(string(input))), &got); err != nil || got["content"] != Text(file) || got["path"] != ".env" {
+			t.Errorf("%q became %s; want %q", file, Text(string(input)), Text(file))
+		}
+	}
 }

@@ -34,7 +34,26 @@ func Text(text string) string {
 	return out.String() + text[done:]
 }
 
-func find(text string) (spans []span) {
+func find(text string) []span {
+	spans, at := findAsWritten(text), 0
+	for line := range strings.Lines(text) {
+		// Within a string of JSON, an escape hides where a line of a file starts and ends.
+		if strings.Contains(line, `":`) && (strings.Contains(line, `\n`) || strings.Contains(line, `\t`)) {
+			for _, s := range findAsWritten(withLinesRestored(line)) {
+				spans = append(spans, span{at + s.start, at + s.end})
+			}
+		}
+		at += len(line)
+	}
+	return spans
+}
+
+// withLinesRestored gives each line within JSON's strings a line of its own, and keeps every other byte in its place.
+func withLinesRestored(json string) string {
+	return strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `\n`, "\r\n", `\r`, "\r\n", `\t`, "  ", `"`, "\n").Replace(json)
+}
+
+func findAsWritten(text string) (spans []span) {
 	// Each rule returns the secret after a match, and scanning resumes behind it.
 	lower := lowerASCII(text)
 	var triples tripleSet
