@@ -29,6 +29,7 @@ CREATE TABLE chunks (id INTEGER PRIMARY KEY, digest INTEGER UNIQUE, agent TEXT,
 CREATE INDEX chunks_by_line ON chunks (agent, line);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', contentless_delete = 1,
   tokenize = "porter unicode61 remove_diacritics 2 tokenchars '_'");
+INSERT INTO words (words, rank) VALUES ('automerge', 16); -- the default of 4 rewrites each term more often
 CREATE TABLE edits (agent TEXT, file TEXT, line INTEGER, turn INTEGER, PRIMARY KEY (agent, file, line)) WITHOUT ROWID;
 CREATE TABLE progress (agent TEXT PRIMARY KEY, stamp TEXT,
   offset INTEGER, turn INTEGER, fingerprint TEXT, fault TEXT) WITHOUT ROWID;
@@ -179,7 +180,7 @@ func (x index) forget(agent string) {
 // readFrom indexes the steps from a bookmark on, and returns the next one. It stops
 // at a rewind, since the index may hold what was taken back.
 func (x index) readFrom(part Part, from bookmark) (next bookmark, rewound bool, err error) {
-	if from.offset == 0 {
+	if from.offset == 0 && x.count("SELECT 1 FROM chunks WHERE agent = ? LIMIT 1", part.Agent) > 0 {
 		x.forget(part.Agent)
 	}
 	next, turn := from, from.turn
@@ -209,14 +210,13 @@ func (x index) add(agent string, step *session.Step, turn int) {
 			c.label = "a message to the subagent"
 		}
 		digest := int64(binary.LittleEndian.Uint64(sum[:]))
-		// Text that has been seen before is kept once, at its latest place.
-		x.exec("UPDATE chunks SET source = ?, line = ?, label = ? WHERE digest = ?", c.source, c.line, c.label,
-			digest)
-		if x.conn.Changes() > 0 {
+		x.exec("INSERT OR IGNORE INTO chunks (digest, agent, source, line, label, file, text) "+
+			"VALUES (?, ?, ?, ?, ?, ?, ?)", digest, agent, c.source, c.line, c.label, c.file, c.text)
+		if x.conn.Changes() == 0 { // text that has been seen before is kept once, at its latest place
+			x.exec("UPDATE chunks SET source = ?, line = ?, label = ? WHERE digest = ?",
+				c.source, c.line, c.label, digest)
 			return
 		}
-		x.exec("INSERT INTO chunks (digest, agent, source, line, label, file, text) VALUES (?, ?, ?, ?, ?, ?, ?)",
-			digest, agent, c.source, c.line, c.label, c.file, c.text)
 		var words strings.Builder
 		terms(plain.Foot(c.file, 60)+" "+c.text, func(term string) {
 			words.WriteString(term)

@@ -200,15 +200,22 @@ func againstJq(b *testing.B, sizes []int, command ...string) {
 	for _, size := range sizes {
 		path := set.transcript(b, size)
 		b.Run(fmt.Sprintf("%dMB", size/1e6), func(b *testing.B) {
-			var theirs, ours []time.Duration
+			var theirs, ours, released []time.Duration
 			peak := 0.0
 			for b.Loop() {
+				if binary := os.Getenv("SHOULD_COMPACT_BENCH_RELEASED"); binary != "" {
+					took, _, _ := set.run(b, "", slices.Concat([]string{binary}, command, []string{path})...)
+					released = append(released, took)
+				}
 				yardstick, _, _ := set.run(b, "", jq, "-c", ".type", path)
 				took, memory, _ := set.run(b, "", slices.Concat([]string{set.binary}, command, []string{path})...)
 				theirs, ours, peak = append(theirs, yardstick), append(ours, took), max(peak, memory)
 			}
 			b.ReportMetric(median(ours), "ns/op")
 			b.ReportMetric(median(theirs)/median(ours), "x-faster-than-jq")
+			if released != nil {
+				b.ReportMetric(median(ours)/median(released), "x-released")
+			}
 			b.ReportMetric(peak, "peak-MB")
 		})
 	}

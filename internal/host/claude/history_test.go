@@ -246,3 +246,9 @@ func TestARewindToTheStartThatOnlyAMarkShows(t *testing.T) {
 		t.Errorf("after it: %q", got)
 	}
 }
+
+func TestTheClientsWordOfAnUnknownCommandIsNotTheUsers(t *testing.T) {
+	if got := classifyText("Unknown command: /fxi. Did you mean /fix?"); got.kind != session.Directive {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -118,9 +118,10 @@ func classifyText(text string) speech {
 	text = strings.TrimSpace(indented)
 	switch {
 	case text == "", strings.HasPrefix(text, "Caveat: The messages below"),
-		strings.HasPrefix(text+" ", "/compact "),
-		strings.HasPrefix(text, "Unknown command: /") && !strings.Contains(text, "\n"):
+		strings.HasPrefix(text+" ", "/compact "):
 		return speech{}
+	case strings.HasPrefix(text, "Unknown command: /") && !strings.Contains(text, "\n"):
+		return speech{makesStep: true, kind: session.Directive, words: text}
 	case strings.HasPrefix(text, stopFeedback):
 		return speech{makesStep: true, kind: session.Directive, sender: session.FromHook, words: text}
 	case strings.HasPrefix(text, "[Request interrupted by user"):
