@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"should-compact/internal/protocol"
 	"should-compact/internal/store"
@@ -19,7 +20,7 @@ func (x *exchange) turnAway() error {
 	if x.event.Type == protocol.OnCommand {
 		x.reply.AddText(protocol.Text, "should-compact: "+x.howToRefresh())
 	}
-	if x.event.Type != protocol.OnStart && x.event.Type != protocol.OnTurnEnd {
+	if !slices.Contains([]protocol.EventType{protocol.OnStart, protocol.OnPrompt, protocol.OnTurnEnd}, x.event.Type) {
 		return nil
 	}
 	err := x.update(func(state *store.State) { state.PluginStarts, state.PluginIsOutdated = false, true })

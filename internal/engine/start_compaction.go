@@ -128,6 +128,13 @@ type choice struct {
 	awaitsOpinion bool
 }
 
+func (c choice) verb() string {
+	if c.Compact {
+		return "compact"
+	}
+	return "wait"
+}
+
 // betweenSteps decides whether to compact before the next request. With cold, that finds the prompt cache expired.
 func (r Rules) betweenSteps(j Judgement, c circumstances, cold bool) choice {
 	decision, origin := r.atNextStep(&j, c), compaction.ByGate
@@ -188,7 +195,7 @@ func (x *exchange) startIfChosen(kind compaction.Kind, tail session.Tail, choose
 	j, size := c.judgement, tokens.Short(c.judgement.Moment.Size)
 	// Most turns end under the budget, and would drown the history.
 	if len(t.actions) > 0 && c.Rule != "" && c.Rule != seam.UnderBudget && j.Moment.Size > 0 {
-		x.recordDecision(j, map[bool]string{true: "compact", false: "wait"}[c.Compact], c.Rule, t.before.Last.At)
+		x.recordDecision(j, c.verb(), c.Rule, t.before.Last.At)
 	}
 	switch {
 	case t.has(compaction.Start):
