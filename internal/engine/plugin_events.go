@@ -41,9 +41,7 @@ func (s *Session) Handle(event protocol.Event) (protocol.Reply, error) {
 		err := x.turnAway()
 		return x.reply, err
 	}
-	if versioned, ok := s.Host.(host.Versioned); ok {
-		s.HostSettings.Abilities = versioned.Abilities(event.Major)
-	}
+	s.HostSettings.Replaces = s.HostSettings.Replaces && event.Major >= s.HostSettings.ReplacesFrom
 	s.parent, s.hasRecall = event.Parent, event.HasRecall
 	finished, err := x.receive()
 	if err == nil && (!s.isSubagent() || slices.Contains(subagentEvents, event.Type)) {

@@ -38,12 +38,9 @@ type Settings struct {
 	Hooks Hooks
 	// Veto is nil for a client whose own compactions we never hold back.
 	Veto Veto
+	// Abilities are those of its plugin, but that Replaces only from the major version ReplacesFrom on.
 	compaction.Abilities
-}
-
-// A Versioned client has major versions whose plugins differ. Its [Settings] have the abilities of the oldest.
-type Versioned interface {
-	Abilities(major int) compaction.Abilities
+	ReplacesFrom int
 }
 
 // Hooks describe how a client runs our command at its events.

@@ -56,8 +56,8 @@ function pack(manifest, files, addMore) {
  */
 function addPiExtension(staging) {
   cpSync(beside("../host/pi/extension"), join(staging, "pi"), { recursive: true });
-  for (const shared of ["../host/claude/plugin/hooks/exchange.js", "../host/node.js"]) {
-    copyFileSync(beside(shared), join(staging, "pi", basename(shared)));
+  for (const shared of ["claude/plugin/hooks/binary.js", "claude/plugin/hooks/exchange.js", "node.js"]) {
+    copyFileSync(beside(`../host/${shared}`), join(staging, "pi", basename(shared)));
   }
   const script = join(staging, "pi", "binary.js");
   const located = 'import { findBinary } from "../locate.js";\nexport const binary = findBinary() ?? "should-compact";';

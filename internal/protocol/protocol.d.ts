@@ -45,12 +45,8 @@ export interface Usage {
 
 export type Action =
   | { type: "listen"; events?: string[]; from?: number }
-  | { type: "status"; text: string }
-  | { type: "toast"; text: string }
-  | { type: "log"; text: string }
-  | { type: "refuse"; text: string }
-  | { type: "text"; text: string }
-  | { type: "instruct"; text: string }
+  | { type: "status" | "toast" | "log"; text: string }
+  | { type: "refuse" | "text" | "instruct"; text: string }
   | { type: "restore"; text: string; name?: string }
   | { type: "timer"; ms?: number }
   | { type: "compact"; text: string; name: string; idle?: boolean; mid_turn?: boolean; optional?: boolean }

@@ -17,11 +17,6 @@ import (
 	"should-compact/internal/process"
 )
 
-// Abilities implements [host.Versioned].
-func (Host) Abilities(major int) compaction.Abilities {
-	return compaction.Abilities{Replaces: major >= 2, Queues: true, SummarisesMidTurn: true, HidesResults: true}
-}
-
 // Settings implements [host.Host]. A file that cannot be read is passed over, as OpenCode reports that itself.
 func (Host) Settings(p process.Process, cwd string) host.Settings {
 	autoOff := false
@@ -29,7 +24,8 @@ func (Host) Settings(p process.Process, cwd string) host.Settings {
 		return autoOff ||
 			slices.Contains([]string{"1", "true"}, strings.ToLower(p.Getenv("OPENCODE_DISABLE_AUTOCOMPACT")))
 	}}
-	s.Reserve, s.Abilities = 33_000, Host{}.Abilities(1)
+	s.Reserve, s.ReplacesFrom = 33_000, 2
+	s.Abilities = compaction.Abilities{Replaces: true, Queues: true, SummarisesMidTurn: true, HidesResults: true}
 	s.InstalledIn, _, s.Observe = installed(p, s.Dir)
 	apply := func(name string, d *jsonc.Document, personal bool) {
 		if auto := d.Text("compaction", "auto"); auto != "" {

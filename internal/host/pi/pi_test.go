@@ -1,10 +1,7 @@
 package pi
 
 import (
-	"bytes"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,25 +10,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"should-compact/internal/host"
-	"should-compact/internal/install"
 	"should-compact/internal/process"
 	tt "should-compact/internal/transcripttest"
 	"should-compact/session"
 )
-
-var update = flag.Bool("update", false, "rewrite the generated file of the extension")
-
-// The npm package is packed from the extension's source folder, so that needs the time limits too.
-func TestExtensionFolderIsCurrent(t *testing.T) {
-	const path = "extension/binary.js"
-	want := extensionFiles(install.Product, false)["binary.js"]
-	if *update {
-		_ = os.WriteFile(path, want, 0o644)
-	}
-	if got, _ := os.ReadFile(path); !bytes.Equal(got, want) {
-		t.Errorf("%s is stale; run `go test ./internal/host/pi -update`", path)
-	}
-}
 
 func stepsOf(t *testing.T, path string, options host.ReadOptions) (steps []session.Step, gaps []string) {
 	t.Helper()
