@@ -2,14 +2,11 @@ package e2e
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"should-compact/internal/plain"
 	tt "should-compact/internal/transcripttest"
@@ -121,22 +118,11 @@ func TestOpenCode1ContinuesFromItsHomeScreen(t *testing.T) {
 	o.model.script(done)
 	config, _ := json.Marshal(o.config)
 	tt.Write(t, o.configPath("opencode.json"), string(config))
-	screen := &claude{machine: o.machine}
-	client := o.command(o.client)
-	keyboard, err := pty.StartWithSize(client, &pty.Winsize{Rows: 50, Cols: 140})
-	if err != nil {
-		t.Fatal(err)
-	}
-	go func() { _, _ = io.Copy(screenWriter{screen}, keyboard) }()
-	t.Cleanup(func() {
-		_ = client.Process.Kill()
-		_ = client.Wait()
-		_ = keyboard.Close()
-	})
+	screen := (&claude{machine: o.machine}).startInTerminal(o.command(o.client), 50)
 	for _, turn := range [][2]string{{"Ask anything", "/compact-continue"}, {"FIRST REQUEST", ""}, {"its id", "bb"}, {"Brought", "Go on."}} {
 		o.eventually(turn[0], func() bool { shown, _ := screen.shown(); return strings.Contains(plain.StripEscapes(shown), turn[0]) })
-		terminal{screen, keyboard}.settle()
-		terminal{screen, keyboard}.enter(turn[1])
+		screen.settle()
+		screen.enter(turn[1])
 	}
 	o.eventually("the request", o.model.finished)
 	o.expect(o.model.lastRequest(), "whole cents", "Go on.")

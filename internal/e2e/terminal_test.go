@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -37,7 +38,16 @@ func (c *claude) openTerminal() terminal {
 	})
 	tt.Write(c.T, filepath.Join(c.home, ".claude.json"), string(firstRun))
 	client := c.command(c.client, "--model", small, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit")
-	keyboard, err := pty.StartWithSize(client, &pty.Winsize{Rows: 100, Cols: 140})
+	t := c.startInTerminal(client, 100)
+	c.eventually("the prompt", func() bool { screen, _ := c.shown(); return strings.Contains(screen, "❯") })
+	t.settle()
+	return t
+}
+
+// startInTerminal runs a client until the test ends, and collects what it draws.
+func (c *claude) startInTerminal(client *exec.Cmd, rows uint16) terminal {
+	c.Helper()
+	keyboard, err := pty.StartWithSize(client, &pty.Winsize{Rows: rows, Cols: 140})
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -47,10 +57,7 @@ func (c *claude) openTerminal() terminal {
 		_ = client.Wait()
 		_ = keyboard.Close()
 	})
-	t := terminal{c, keyboard}
-	c.eventually("the prompt", func() bool { screen, _ := c.shown(); return strings.Contains(screen, "❯") })
-	t.settle()
-	return t
+	return terminal{c, keyboard}
 }
 
 // settle waits until nothing more is drawn.

@@ -72,10 +72,8 @@ func (s *Session) ListPins() string {
 		return "The pins cannot be read: " + err.Error() + "."
 	}
 	var lines []string
-	for _, fact := range log.Facts().Standing() {
-		if fact.IsPin() {
-			lines = append(lines, "- "+plain.Text(fact.Text))
-		}
+	for _, pin := range log.Facts().Standing().Pins() {
+		lines = append(lines, "- "+plain.Text(pin.Text))
 	}
 	if lines == nil {
 		return "Nothing is pinned. /compact-pin TEXT keeps a fact in every later checkpoint."
@@ -92,8 +90,8 @@ func (s *Session) Retract(text string) (retracted sessionlog.Fact, err error) {
 	err = s.addFacts(func(logged sessionlog.Facts) (sessionlog.Facts, error) {
 		lacksText := func(f sessionlog.Fact) bool { return !strings.Contains(f.Text, text) }
 		matches := slices.DeleteFunc(logged.Standing(), lacksText)
-		if slices.ContainsFunc(matches, sessionlog.Fact.IsPin) {
-			matches = slices.DeleteFunc(matches, func(f sessionlog.Fact) bool { return !f.IsPin() })
+		if pins := matches.Pins(); len(pins) > 0 {
+			matches = pins
 		}
 		if exact := slices.IndexFunc(matches, func(f sessionlog.Fact) bool { return f.Text == text }); exact >= 0 {
 			matches = matches[exact : exact+1]

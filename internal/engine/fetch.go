@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -60,16 +59,25 @@ func (s *Session) named(name string) *Session {
 	if name == recall.MainAgent {
 		return s.main()
 	}
-	isAgent := func(agent *Session) bool { return agent.Agent == name }
-	if agents := s.subagents(); slices.ContainsFunc(agents, isAgent) {
-		return agents[slices.IndexFunc(agents, isAgent)]
+	if agent := s.subagentNamed(name); agent != nil {
+		return agent
 	}
 	for _, ancestor := range s.ancestors() {
 		if plain.Head(ancestor.ID, nameLength) == name || ancestor.ID == name {
 			return ancestor
 		}
-		if agents := ancestor.subagents(); slices.ContainsFunc(agents, isAgent) {
-			return agents[slices.IndexFunc(agents, isAgent)]
+		if agent := ancestor.subagentNamed(name); agent != nil {
+			return agent
+		}
+	}
+	return nil
+}
+
+// subagentNamed returns the session's subagent with an ID, or nil.
+func (s *Session) subagentNamed(id string) *Session {
+	for _, agent := range s.subagents() {
+		if agent.Agent == id {
+			return agent
 		}
 	}
 	return nil

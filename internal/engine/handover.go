@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -88,8 +87,7 @@ func (p Project) handOver(from Earlier, to *Session) (Handover, error) {
 	} else if text == "" {
 		return Handover{}, fmt.Errorf("a checkpoint has no room in %d tokens; raise the keep setting", keep)
 	}
-	pins := slices.DeleteFunc(r.logged.Standing(), func(f sessionlog.Fact) bool { return !f.IsPin() })
-	return Handover{From: from, Text: text, Tokens: r.Tokens(text), pins: pins}, nil
+	return Handover{From: from, Text: text, Tokens: r.Tokens(text), pins: r.logged.Standing().Pins()}, nil
 }
 
 func commandLineHint(transcript string) string {

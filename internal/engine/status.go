@@ -86,9 +86,12 @@ type SecondOpinion struct {
 // FullStatus is [Session.Status] with the subagents, which take too long to look up for a status line.
 func (s *Session) FullStatus(model ModelReport) (Status, error) {
 	status, err := s.Status(model)
+	if s.options.Line != 0 {
+		return status, err
+	}
 	entries, _ := s.store.History() // without it there is only less to tell
 	for _, e := range entries {
-		if e.IsCompaction() && e.Session == s.ID && e.Agent != "" && s.options.Line == 0 {
+		if e.IsCompaction() && e.Session == s.ID && e.Agent != "" {
 			status.Subagents = append(status.Subagents, SubagentCompaction{e.Agent, e.Time, e.Tokens, e.Kept})
 		}
 	}

@@ -105,8 +105,8 @@ func (s *Session) inheritFromFork(r reading, to audience) error {
 	if err != nil {
 		return err
 	}
-	isLater := func(f sessionlog.Fact) bool { return !f.IsPin() || f.Time.After(r.Began()) }
-	logged := slices.DeleteFunc(theirs.logged.Standing(), isLater)
+	isLater := func(f sessionlog.Fact) bool { return f.Time.After(r.Began()) }
+	logged := slices.DeleteFunc(theirs.logged.Standing().Pins(), isLater)
 	text, _ := theirs.Full(int(s.Settings.Keep), checkpoint.Options{Logged: logged})
 	r.Inherit(cmp.Or(from.Agent, recall.MainAgent), text)
 	return nil

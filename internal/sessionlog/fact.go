@@ -67,6 +67,16 @@ func (all Facts) Standing() (standing Facts) {
 	return standing
 }
 
+// Pins returns those of the facts that are pins.
+func (all Facts) Pins() (pins Facts) {
+	for _, f := range all {
+		if f.IsPin() {
+			pins = append(pins, f)
+		}
+	}
+	return pins
+}
+
 // RetractedSources returns the steps and calls whose facts have all been retracted.
 func (all Facts) RetractedSources() map[string]bool {
 	retracted := map[string]bool{}

@@ -52,18 +52,16 @@ func (s *script) noteLasting(command []string, kind Kind) {
 }
 
 func isLasting(command []string, kind Kind) bool {
-	has := func(list words) bool {
-		return slices.ContainsFunc(command, func(word string) bool { return slices.Contains(list, word) })
-	}
-	if len(command) == 0 || slices.Contains(awaiters, program(command[0])) || has(words{"rollout", "-d", "--detach"}) {
+	if len(command) == 0 || slices.Contains(awaiters, program(command[0])) ||
+		hasAny(command, "rollout", "-d", "--detach") {
 		return false
 	}
 	spaced := " " + program(command[0]) + " " + strings.Join(command[1:], " ") + " "
 	switch {
-	case has(words{"--watch", "--watchAll", "--reload"}), has(words{"tsc"}) && has(words{"-w"}),
+	case hasAny(command, "--watch", "--watchAll", "--reload"), hasAny(command, "tsc") && hasAny(command, "-w"),
 		slices.ContainsFunc(servingCommands, func(c string) bool { return strings.Contains(spaced, " "+c+" ") }):
 		return true
-	case has(words{"compose", "docker-compose"}) && has(words{"up"}):
+	case hasAny(command, "compose", "docker-compose") && hasAny(command, "up"):
 		return !strings.Contains(spaced, " --abort-on-") && !strings.Contains(spaced, " --exit-code-from")
 	case kind&Look != 0 || slices.Contains(silent, program(command[0])):
 		return false
@@ -91,8 +89,6 @@ func isLasting(command []string, kind Kind) bool {
 func namesAServer(word string, kind Kind) bool {
 	name := strings.ToLower(path.Base(word))
 	parts := append(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":._-", r) }), name)
-	has := func(list words) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(list, part) })
-	}
-	return slices.Contains(parts, "watch") || has(servingWords) && !has(endingWords) && kind&Check == 0
+	return slices.Contains(parts, "watch") ||
+		hasAny(parts, servingWords...) && !hasAny(parts, endingWords...) && kind&Check == 0
 }

@@ -148,7 +148,8 @@ func (a *attachment) contents() (found []session.Attachment) {
 		switch decodeAs[struct{ HookEvent string }](a.wholeJSON).HookEvent {
 		case "SessionStart":
 		case "SubagentStart":
-			add(session.Standing, fmt.Sprintf("from a hook at your start, %x", host.Hash(a.shown())%0x1000), a.shown())
+			text := a.shown()
+			add(session.Standing, fmt.Sprintf("from a hook at your start, %x", host.Hash(text)%0x1000), text)
 		default:
 			add(session.Note, a.kind, a.shown())
 		}

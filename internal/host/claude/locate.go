@@ -77,13 +77,8 @@ func startedIn(project, folder string) (paths []string) {
 
 // startDir returns the working folder of a transcript's first record that names one, or "".
 func startDir(transcript string) (dir string) {
-	file, err := openTranscript(transcript)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
 	var c cursor
-	_, _ = file.records(window{}, c.record, func(r *record) bool { // what cannot be read names none
+	lookThrough(transcript, window{}, c.record, func(r *record) bool {
 		dir = r.dir
 		return dir == "" && r.line < 50
 	})
@@ -92,13 +87,8 @@ func startDir(transcript string) (dir string) {
 
 // PlannedIn implements [host.PlanHandover]. A prompt can name any file, so only one beside the transcript counts.
 func (Host) PlannedIn(transcript string) (earlier string) {
-	file, err := openTranscript(transcript)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
 	var c cursor
-	_, _ = file.records(window{}, c.record, func(r *record) bool { // what cannot be read names none
+	lookThrough(transcript, window{}, c.record, func(r *record) bool {
 		text, _ := flatten(r.blocks)
 		if _, advice, _ := strings.Cut(text, planAdvice); r.kind == "user" && strings.HasPrefix(text, handsOverPlan) {
 			if path, _, found := strings.Cut(advice, ".jsonl"); found {

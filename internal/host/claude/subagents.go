@@ -66,18 +66,13 @@ func (h Host) ForkPoint(parent, transcript string) (from string, line int, err e
 		return "", 0, nil
 	}
 	for _, path := range append([]string{parent}, h.Subagents(parent)...) {
-		file, err := openTranscript(path)
-		if err != nil {
-			continue
-		}
 		var c cursor
-		_, _ = file.records(window{firstLine: 1}, c.outline, func(r *record) bool { // what cannot be read lacks it
+		lookThrough(path, window{firstLine: 1}, c.outline, func(r *record) bool {
 			if r.uuid == ref.ParentLastUUID {
 				line = r.line
 			}
 			return line == 0
 		})
-		_ = file.Close() // it was only read
 		if line > 0 {
 			return path, line, nil
 		}

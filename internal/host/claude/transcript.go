@@ -26,6 +26,16 @@ func (Host) Read(path string, options host.ReadOptions, visit func(session.Step)
 	return file.steps(window{firstLine: 1}, options, visit)
 }
 
+// lookThrough visits a transcript's records from its start. One that cannot be read has none.
+func lookThrough(path string, w window, parse func([]byte, *record) bool, visit func(*record) bool) {
+	file, err := openTranscript(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	_, _ = file.records(w, parse, visit)
+}
+
 type transcriptFile struct {
 	*os.File
 	size int64
